@@ -1,0 +1,1 @@
+"""From a run to conclusions: tables, plots, comparisons and reports. It never imports what a file names."""

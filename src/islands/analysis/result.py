@@ -1,0 +1,168 @@
+"""The result of a run, whether it is in memory or in a file."""
+
+import html
+import os
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from islands.analysis.words import facts, summary
+from islands.core.arrays import Array
+from islands.core.errors import InputError
+from islands.core.mixed import Mixed
+from islands.storage.layout import HISTORY
+from islands.storage.reader import StoredRun, open_run
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+
+@dataclass(frozen=True)
+class Best:
+    """The best genome ever evaluated, as the fitness took it. With several objectives, the best on the first."""
+
+    genome: Any
+    fitness: Any
+    violation: float
+
+    @property
+    def feasible(self) -> bool:
+        return self.violation == 0
+
+
+class Result:
+    """Tables are read when they are first asked for."""
+
+    def __init__(self, stored: StoredRun) -> None:
+        self.stored, attributes = stored, stored.attributes
+        self.path: Path | None = stored.path
+        self.status: str = attributes["status"]
+        self.stop_reason: str = attributes["stop_reason"]
+        self.problem: str = attributes["problem"]
+        self.config: str = attributes["config"]
+        self.seed: int = attributes["seed"]
+        self.generations: int = attributes["generations"]
+        self.evaluations: int = attributes["total_evaluations"]
+        self.failures: int = attributes["failures"]
+        self.seconds: float = attributes["seconds"]
+        self.maximize: list[bool] = [bool(up) for up in attributes["maximize"]]
+        self.objectives = len(self.maximize)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The resolved config, as tables."""
+        return tomllib.loads(self.config)
+
+    @property
+    def has_best(self) -> bool:
+        return "best/genome" in self.stored
+
+    @cached_property
+    def best(self) -> Best:
+        if not self.has_best:
+            raise InputError(f"{self.path or 'the run'} holds no evaluated genome")
+        genome, fitness = self.stored["best/genome"], self.stored["best/fitness"]
+        violation = float(self.stored["best/violation"])
+        return Best(self.present(genome[None])[0], fitness if fitness.ndim else float(fitness), violation)
+
+    def present(self, genomes: Array) -> Any:
+        """Stored rows as the fitness takes them: dicts for a mixed space, and otherwise unchanged."""
+        space = self.settings["problem"].get("space", {})
+        return Mixed(space["parameters"]).present(genomes) if space.get("kind") == "mixed" else genomes
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the cities or items, if the problem's file gave any."""
+        return [name.decode() for name in self.stored["problem/names"]] if "problem/names" in self.stored else []
+
+    def _history_names(self) -> list[str]:
+        return [name for name in (*HISTORY, "hypervolume") if name in self.stored]
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        """A row for each generation and island."""
+        import pandas as pd
+
+        arrays = {name: self.stored[name] for name in self._history_names()}
+        generation, island = np.indices(arrays["elapsed"].shape).reshape(2, -1)
+        columns = {name: array.ravel() for name, array in arrays.items()}
+        return pd.DataFrame({"generation": generation, "island": island} | columns, copy=False)
+
+    def _table(self, group: str, remedy: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        arrays = self.stored.group(group)
+        if not arrays:
+            raise InputError(f"{self.path or 'the run'} holds no {group}: {remedy}")
+        order = ("generation", "island", "source", "destination", "fitness", "violation", "kept", "genome")
+        columns: dict[str, Any] = {}
+        for name, array in ((name, arrays[name]) for name in order if name in arrays):
+            if array.ndim == 1:
+                columns[name] = array.astype(bool) if name == "kept" else array
+            elif isinstance(shown := self.present(array) if name == "genome" else array, list):
+                columns |= {f"gene_{key}": column for key, column in pd.DataFrame(shown).items()}
+            else:
+                prefix = "gene" if name == "genome" else name
+                columns |= {f"{prefix}_{k}": column for k, column in enumerate(array.T)}
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def migrations(self) -> "pd.DataFrame":
+        """A row for each migrant that arrived."""
+        return self._table("migrations", "it is damaged")
+
+    @cached_property
+    def population(self) -> "pd.DataFrame":
+        """The last populations: a row for each member, each island's best first."""
+        return self._table("population", "it has saved no generation yet")
+
+    @cached_property
+    def snapshots(self) -> "pd.DataFrame":
+        return self._table("snapshots", "run with snapshots = N")
+
+    @cached_property
+    def evaluated(self) -> "pd.DataFrame":
+        """A row for each evaluation."""
+        return self._table("evaluated", "run with evaluation.record = true")
+
+    @cached_property
+    def front(self) -> "pd.DataFrame":
+        """The feasible genomes that no other one dominates."""
+        return self._table("front", "it needs several objectives")
+
+    @cached_property
+    def hypervolume(self) -> float:
+        """Of the front."""
+        import moocore
+
+        if "front/fitness" not in self.stored:
+            raise InputError(f"{self.path or 'the run'} holds no front: it needs several objectives")
+        front, reference = self.stored["front/fitness"], self.stored["reference/point"]
+        return float(moocore.hypervolume(front, ref=reference, maximise=self.maximize)) if len(front) else 0.0
+
+    def to_xarray(self) -> "xr.Dataset":
+        """The history, on the axes `generation` and `island`."""
+        import xarray as xr
+
+        variables = {name: (("generation", "island"), self.stored[name]) for name in self._history_names()}
+        generations, islands = variables["elapsed"][1].shape
+        coordinates = {"generation": np.arange(generations), "island": np.arange(islands)}
+        return xr.Dataset(variables, coordinates, self.stored.attributes)
+
+    def __repr__(self) -> str:
+        return summary(self, 40)
+
+    def _repr_html_(self) -> str:
+        cell = '<{0} style="text-align: left">{1}</{0}>'.format
+        rows = (cell("th", label) + cell("td", html.escape(value)) for label, value in facts(self, 40).items())
+        return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+
+
+def load(path: str | os.PathLike) -> Result:
+    """Opens a finished, interrupted, failed or running file."""
+    return Result(open_run(path))

@@ -1,0 +1,51 @@
+"""A run in words, for terminals, logs and pages."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from islands.analysis.result import Result
+
+_LONGEST_GENOME = 1000
+
+
+def fitness_text(fitness: Any) -> str:
+    return ", ".join(f"{value:.10g}" for value in np.atleast_1d(fitness))
+
+
+def genome_text(genome: Any, longest: int | None = _LONGEST_GENOME) -> str:
+    if isinstance(genome, dict):
+        words = [f"{name}={value}" for name, value in genome.items()]
+    else:
+        words = [f"{gene:.6g}" if isinstance(gene, float) else str(gene) for gene in genome.tolist()]
+    shown = words[:longest]
+    return " ".join(shown) + (f" ... ({len(words):,} in all)" if len(shown) < len(words) else "")
+
+
+def facts(result: "Result", longest_genome: int | None = _LONGEST_GENOME) -> dict[str, str]:
+    """The lines of a summary, by their labels."""
+    reason = f" ({result.stop_reason})" if result.stop_reason else ""
+    rate = f" ({result.evaluations / result.seconds:,.0f} a second)" if result.seconds else ""
+    lines = {"Problem": result.problem, "Status": result.status + reason}
+    if result.has_best:
+        best = result.best
+        if result.objectives > 1:
+            lines["Front"] = f"{len(result.stored['front/fitness']):,} points, hypervolume {result.hypervolume:.6g}"
+        label = "Best fitness" if result.objectives == 1 else "Best on objective 0"
+        lines[label] = fitness_text(best.fitness) + ("" if best.feasible else f" (infeasible by {best.violation:.6g})")
+        is_tour = result.settings["problem"]["kind"] == "tsp"
+        genome = np.array(result.names)[best.genome] if is_tour and result.names else best.genome
+        lines["Best tour" if is_tour else "Best genome"] = genome_text(genome, longest_genome)
+    lines["Generations"] = f"{result.generations:,} on {result.settings['islands']:,} island(s)"
+    lines["Evaluations"] = f"{result.evaluations:,} in {result.seconds:.2f} s{rate}"
+    if result.failures:
+        lines["Failed evaluations"] = f"{result.failures:,}"
+    return lines | {"Seed": str(result.seed)} | ({"File": str(result.path)} if result.path else {})
+
+
+def summary(result: "Result", longest_genome: int | None = _LONGEST_GENOME) -> str:
+    lines = facts(result, longest_genome)
+    width = max(map(len, lines))
+    text = "\n".join(f"{label:<{width}}  {value}" for label, value in lines.items())
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)  # no terminal codes from a file

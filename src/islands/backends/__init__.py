@@ -1,0 +1,1 @@
+"""Backends only carry messages between workers: `team` (serial), `processes` and `mpi`."""

@@ -1,0 +1,1 @@
+"""From a TOML file, `--set` and Python arguments to a checked plan."""

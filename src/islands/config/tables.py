@@ -1,0 +1,94 @@
+"""Config as plain tables: reading TOML, applying `--set`, and comparing."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from islands.core.catalogue import Settings
+from islands.core.code import Code, ConfigText
+from islands.core.errors import InputError
+
+
+def read_toml(path: str | os.PathLike) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    return _located(table, Path(path).absolute().parent)
+
+
+def _located(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _located(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_located(item, folder) for item in value]
+    if isinstance(value, str):
+        value = ConfigText(value)
+        value.folder = folder
+    return value
+
+
+def parse_setting(setting: str) -> tuple[str, Any]:
+    """`KEY=VALUE`, where the value is TOML or a bare word."""
+    key, equals, text = (part.strip() for part in setting.partition("="))
+    if not (key and equals and text):
+        raise InputError(f"--set takes KEY=VALUE, got '{setting}'")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        if text[0] in "[{\"'":
+            raise InputError(f"{text} is not valid TOML: {error}", key) from None
+        return key, text
+
+
+def as_table(value: Any, name: str = "") -> dict[str, Any]:
+    """A part in any of its forms, as a table that can take further keys."""
+    if isinstance(value, Settings):
+        kind = {"kind": value.kind} if hasattr(value, "kind") else {}
+        return kind | {key: getattr(value, key) for key in value.fields()}
+    if value is None or isinstance(value, Mapping):
+        return dict(value or {})
+    if name != "problem":
+        return {"kind": value}
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and _is_path(value)):
+        return {"path": value}
+    return {"function" if Code.names_code(value) else "kind": value}
+
+
+def _is_path(text: str) -> bool:
+    from islands.core.problem import BaseProblem
+
+    if text in BaseProblem.kinds:
+        return False
+    return os.path.exists(getattr(text, "folder", Path()) / text) or (":" not in text and bool({".", "/"} & set(text)))
+
+
+def with_setting(value: Any, key: str, new: Any, name: str = "") -> Any:
+    """A copy with the dotted key set. In a list of tables, a number picks one, and a name sets it in all."""
+    if not key:
+        return new
+    head, _, rest = key.partition(".")
+    if isinstance(value, list) and not head.isdigit():
+        return [with_setting(item, key, new) for item in value]
+    if isinstance(value, list):
+        if int(head) >= len(value):
+            raise InputError(f"has no entry {head}; they count from 0", name)
+        return [with_setting(item, rest, new) if k == int(head) else item for k, item in enumerate(value)]
+    table = as_table(value, name)
+    return table | {head: with_setting(table.get(head), rest, new, head)}
+
+
+def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, dict) and isinstance(new, dict) and old.get("kind") == new.get("kind"):
+        for name in old | new:
+            yield from differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
+    elif old != new:
+        yield key, *(value.get("kind", value) if isinstance(value, dict) else value for value in (old, new))

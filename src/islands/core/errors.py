@@ -1,0 +1,50 @@
+"""The ways in which a run ends other than by finishing."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+EXIT_FAILED, EXIT_BAD_INPUT, EXIT_RESUMABLE = 1, 2, 75
+
+
+class InputError(ValueError):
+    """A setting or a file is wrong. Raised before any work starts."""
+
+    def __init__(self, problem: str, key: str = "") -> None:
+        super().__init__(problem, key)
+        self.problem, self.key = problem, key
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.problem}" if self.key else self.problem
+
+    def under(self, table: str) -> "InputError":
+        """The same error, as seen from the table that holds its key."""
+        return InputError(self.problem, f"{table}.{self.key}" if self.key else table)
+
+
+class RunError(RuntimeError):
+    """The run failed after it started. The message holds the cause, with its traceback if there is one."""
+
+
+class EvaluationError(RunError):
+    """An evaluation raised, crashed or ran out of time. It may be retried, or ranked last."""
+
+    def __init__(self, message: str, by_signal: bool = False) -> None:
+        super().__init__(message)
+        self.by_signal = by_signal
+
+
+class Interrupted(KeyboardInterrupt, SystemExit):
+    """A signal stopped the run. `result` holds the run so far; uncaught, it exits with status 75."""
+
+    def __init__(self, result: Any = None) -> None:
+        SystemExit.__init__(self, EXIT_RESUMABLE)
+        self.result = result
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
+    """An error for a name that does not exist, with the nearest one that does."""
+    names = sorted(valid)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return InputError(f"unknown {what} '{name}'.{hint} Valid: {', '.join(names) or 'none'}.")

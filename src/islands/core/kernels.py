@@ -1,0 +1,77 @@
+"""Compiles kernels on first use, once for all the ranks that share a disk."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.types import CompileResultWAP, FunctionType
+from numba.extending import is_jitted
+
+from islands.core.locks import take_lock
+
+
+def kernel(function: Callable | None = None, /, *, reorder: bool = False, **options: Any) -> Any:
+    """`numba.njit` with a shared disk cache. `reorder` lets sums be regrouped, so that they vectorise."""
+    if function is None:
+        return partial(kernel, reorder=reorder, **options)
+    fastmath = {"contract", "reassoc", "nsz"} if reorder else False
+    dispatcher: Any = numba.njit(function, error_model="numpy", nogil=True, fastmath=fastmath, **options)
+    with contextlib.suppress(RuntimeError):  # no writable folder: each process compiles for itself
+        dispatcher._cache = _SharedCache(function)
+    return dispatcher
+
+
+def helper(function: Callable) -> Any:
+    """A few lines that kernels inline."""
+    return numba.njit(function, error_model="numpy", forceinline=True)
+
+
+class Pointer(CompileResultWAP):
+    """A kernel as an argument for another kernel, which then compiles once for all of that signature."""
+
+    def __init__(self, dispatcher: Any, *example_arguments: Any) -> None:
+        types = tuple(map(numba.typeof, example_arguments))
+        dispatcher.compile(types)
+        super().__init__(dispatcher.overloads[types])
+        self._numba_type_ = FunctionType(self.signature())
+
+
+class _SharedCache(FunctionCache):
+    """Numba's cache takes no lock and misses edits to helpers in other files. This one does neither."""
+
+    _lock: int | None = None
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = super().load_overload(sig, target_context)
+        if found is None and self._lock is None:
+            with contextlib.suppress(OSError):
+                self._lock = take_lock(self._cache_file._index_path + ".lock", wait=True)
+            found = super().load_overload(sig, target_context)
+        if found is not None:
+            self._unlock()
+        return found
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only the next start
+            super().save_overload(sig, data)
+        self._unlock()
+
+    def _unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        stamps = [os.stat(path).st_mtime_ns for path in sorted(_sources(self._py_func))]
+        return super()._index_key(sig, codegen), hashlib.sha256(repr(stamps).encode()).hexdigest()
+
+
+def _sources(function: Any) -> set[str]:
+    """The files that define a function and every kernel that it calls."""
+    called = (function.__globals__.get(name) for name in function.__code__.co_names)
+    return {function.__code__.co_filename}.union(*(_sources(f.py_func) for f in called if is_jitted(f)))

@@ -1,0 +1,72 @@
+"""A space of named real, integer and categorical parameters."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from islands.core.arrays import CATEGORY, Array, Floats
+from islands.core.errors import InputError
+from islands.core.spaces import Integer, Real, Space
+
+
+class Choice(Space, kind="choice"):
+    """One of the `options`, as a parameter of a mixed space. A bare list means the same."""
+
+    nature = "mixed"
+    options: Annotated[list[bool | int | float | str], Field(min_length=1)]
+
+    @cached_property
+    def bounds(self) -> Floats:
+        return np.array([[0.0], [len(self.options) - 1], [CATEGORY]])
+
+
+def _parameter(value: Any) -> Any:
+    return Choice(list(value)) if isinstance(value, list | tuple) else value
+
+
+class Mixed(Space, kind="mixed"):
+    """Named `parameters`, each a real or integer space or a choice. The fitness gets a dict of them."""
+
+    nature = "mixed"
+    parameters: Annotated[dict[str, Annotated[Space, BeforeValidator(_parameter)]], Field(min_length=1)]
+
+    @cached_property
+    def bounds(self) -> Floats:
+        for name, space in self.parameters.items():
+            if not isinstance(space, Real | Integer | Choice):
+                raise InputError("should be real, integer or a choice", f"parameters.{name}")
+        return np.hstack([space.bounds for space in self.parameters.values()])
+
+    @cached_property
+    def _parts(self) -> list[tuple[str, Space, slice]]:
+        ends = np.cumsum([space.genes for space in self.parameters.values()])
+        pairs = zip(self.parameters.items(), ends, strict=True)
+        return [(name, space, slice(end - space.genes, end)) for (name, space), end in pairs]
+
+    def decode(self, genomes: Array) -> Array:
+        return np.hstack([space.decode(genomes[:, span]) for _, space, span in self._parts], dtype=float)
+
+    def to_genes(self, values: Floats) -> Floats:
+        return np.hstack([space.to_genes(values[:, span]) for _, space, span in self._parts])
+
+    def present(self, values: Array) -> list[dict[str, Any]]:
+        columns: list[Any] = []
+        for _, space, span in self._parts:
+            block = values[:, span] if isinstance(space, Real) else values[:, span].astype(np.int64)
+            if isinstance(space, Choice):
+                columns.append([space.options[index] for index in block[:, 0]])
+            else:
+                columns.append(block[:, 0].tolist() if space.genes == 1 else block)
+        return [dict(zip(self.parameters, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def numbers(self, presented: Any) -> Floats:
+        if not isinstance(presented[0], dict):
+            return super().numbers(presented)
+        spaces = self.parameters.items()
+        rows = [
+            np.hstack([s.options.index(row[n]) if isinstance(s, Choice) else row[n] for n, s in spaces])
+            for row in presented
+        ]
+        return np.array(rows, float)

@@ -1,0 +1,58 @@
+"""The non-dominated genomes among all that an island has evaluated."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from islands.core.arrays import FITNESS, VIOLATION, Array, Floats
+from islands.operators.pareto import crowding
+
+
+def usable(scores: Floats) -> Array:
+    return (scores[:, VIOLATION] == 0) & np.isfinite(scores[:, FITNESS:]).all(axis=1)
+
+
+def front_rows(scores: Floats, signs: Sequence[int], limit: int) -> Array:
+    """The feasible, non-dominated rows in the order of the first objective, thinned where they crowd."""
+    import moocore
+
+    rows = np.flatnonzero(usable(scores))
+    if len(rows):
+        rows = rows[moocore.is_nondominated(scores[rows, FITNESS:] * signs)]
+    while len(rows) > limit:
+        room = crowding(scores[rows, FITNESS:], np.zeros(len(rows), np.int64))
+        # A few at a time, or all the points of a dense stretch would go together.
+        rows = np.delete(rows, np.argsort(room, kind="stable")[: min(len(rows) - limit, len(rows) // 8 + 1)])
+    return rows[np.argsort(scores[rows, FITNESS] * signs[0], kind="stable")]
+
+
+def hypervolume(scores: Floats, signs: Sequence[int], reference: Floats) -> float:
+    import moocore
+
+    costs = scores[usable(scores), FITNESS:] * signs
+    return float(moocore.hypervolume(costs, ref=reference * signs)) if len(costs) else 0.0
+
+
+class Archive:
+    """Newcomers wait in a list, which is sifted only when it has grown as long as the front may be."""
+
+    def __init__(self, signs: Sequence[int], limit: int) -> None:
+        self.signs, self.limit = signs, limit
+        self.genomes: list[Array] = []
+        self.scores: list[Floats] = []
+        self.count = 0
+
+    def add(self, genomes: Array, scores: Floats) -> None:
+        self.genomes.append(genomes)
+        self.scores.append(scores)
+        self.count += len(scores)
+        if self.count > 2 * self.limit:
+            state = self.state()
+            rows = front_rows(state["scores"], self.signs, self.limit)
+            self.restore({name: array[rows] for name, array in state.items()})
+
+    def state(self) -> dict[str, Array]:
+        return {"genomes": np.concatenate(self.genomes), "scores": np.concatenate(self.scores)}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.genomes, self.scores, self.count = [state["genomes"]], [state["scores"]], len(state["scores"])

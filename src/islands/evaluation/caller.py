@@ -1,0 +1,62 @@
+"""Calls the fitness on this worker, under the rules for failures."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from islands.core import signals
+from islands.core.arrays import Array, Floats, blank_scores
+from islands.core.errors import EvaluationError, Interrupted
+from islands.core.problem import BaseProblem
+from islands.evaluation.sandbox import Sandbox
+from islands.evaluation.settings import Evaluation
+
+_PATIENCE = 0.2  # seconds between looks at whether another worker has failed
+
+
+def part(seeds: Array | None, rows: slice | Array) -> Array | None:
+    return None if seeds is None else seeds[rows]
+
+
+class Caller:
+    def __init__(self, problem: BaseProblem, rules: Evaluation, look_up: Callable[[], None] = lambda: None) -> None:
+        self.problem, self.rules, self.look_up = problem, rules, look_up
+        isolated = rules.timeout is not None or problem.kind == "program"
+        self.sandbox = Sandbox(problem, rules.timeout) if isolated else None
+        self.one_by_one = isolated or rules.retries > 0 or rules.on_error == "last"
+        self.stride = 1
+        self.last_error = ""
+
+    def measure(self, genomes: Array, seeds: Array | None) -> Floats:
+        if self.problem.is_batched:
+            return self._attempt(genomes, seeds)
+        pieces, done = [], 0
+        while done < len(genomes):
+            began, rows = time.monotonic(), slice(done, done + self.stride)
+            pieces.append(self._attempt(genomes[rows], part(seeds, rows)))
+            done += len(pieces[-1])
+            if not self.one_by_one:
+                self.stride = 1 + int(len(pieces[-1]) * min(_PATIENCE / (time.monotonic() - began + 1e-9), 64))
+            if done < len(genomes):
+                self.look_up()
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+    def _attempt(self, genomes: Array, seeds: Array | None) -> Floats:
+        for _ in range(self.rules.retries + 1):
+            try:
+                return (self.sandbox or self.problem).measure(genomes, seeds)
+            except EvaluationError as error:
+                if error.by_signal and signals.stop_requested():
+                    raise Interrupted from None  # the scheduler ended the evaluation; the genome is blameless
+                self.last_error = str(error)
+        if self.rules.on_error == "stop":
+            raise EvaluationError(self.last_error)
+        if len(genomes) == 1:
+            return blank_scores(1, len(self.problem.signs))
+        alone = (slice(k, k + 1) for k in range(len(genomes)))
+        return np.concatenate([self._attempt(genomes[row], part(seeds, row)) for row in alone])
+
+    def close(self) -> None:
+        if self.sandbox:
+            self.sandbox.close()

@@ -1,0 +1,48 @@
+"""Stands in for a fitness kernel wherever an evaluation needs Python: the cache, noise, a record, an archive."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from islands.core.arrays import FITNESS, VIOLATION, Array, Floats, Indices, Stream
+from islands.core.evaluator import EVALUATIONS, Evaluator
+from islands.core.random import fill_bits
+from islands.evaluation.archive import Archive
+from islands.evaluation.cache import Cache
+from islands.evaluation.settings import Evaluation
+
+Measure = Callable[[Array, Array | None], Floats]
+
+
+class Pipeline:
+    def __init__(self, evaluator: Evaluator, measure: Measure, rules: Evaluation, front: int, noise: Stream) -> None:
+        problem = evaluator.problem
+        self.counts, self.measure, self.noise = evaluator.books.counts, measure, noise
+        self.noisy = problem.is_noisy
+        self.cache = Cache(rules.cache) if rules.cache else None
+        self.archive = Archive(problem.signs, front) if len(problem.signs) > 1 else None
+        self.record: list[tuple[Array, Floats]] | None = [] if rules.record else None
+        if problem.fitness is None or self.cache or self.archive or rules.record:
+            evaluator.fitness = self
+
+    def __call__(self, _data: Any, genomes: Array, rows: Indices, scores: Floats) -> None:
+        if not len(rows):
+            return
+        self.counts[EVALUATIONS] -= len(rows)  # only those that reach the fitness count
+        batch = genomes.take(rows, axis=0)
+        measured = self.cache.measure(batch, self._evaluate) if self.cache else self._evaluate(batch)
+        scores[rows, VIOLATION], scores[rows, FITNESS:] = measured[:, VIOLATION], measured[:, FITNESS:]
+
+    def _evaluate(self, genomes: Array) -> Floats:
+        seeds = None
+        if self.noisy:
+            seeds = np.empty(len(genomes), np.uint64)
+            fill_bits(seeds, self.noise)
+        scores = self.measure(genomes, seeds)
+        self.counts[EVALUATIONS] += len(genomes)
+        if self.record is not None:
+            self.record.append((genomes, scores))
+        if self.archive:
+            self.archive.add(genomes, scores)
+        return scores

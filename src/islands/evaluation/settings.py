@@ -1,0 +1,50 @@
+"""The `[evaluation]` and `[constraints]` tables."""
+
+from typing import Literal
+
+from islands.core.catalogue import Part, Positive, Settings, Whole
+from islands.core.evaluator import Evaluator
+from islands.core.problem import BaseProblem
+
+
+class Evaluation(Settings):
+    """An evaluation that raises, crashes or takes over `timeout` seconds is tried `retries` more times.
+
+    Then `on_error` decides: "stop" the run, or rank the genome "last". Each island remembers the scores of its
+    latest `cache` genomes. With `record`, the file keeps every evaluation.
+    """
+
+    retries: Whole = 0
+    timeout: Positive | None = None
+    on_error: Literal["stop", "last"] | None = None
+    cache: Whole = 0
+    record: bool = False
+
+    def check(self) -> None:
+        if self.on_error is None:  # who sets a time limit expects the run to outlive it
+            object.__setattr__(self, "on_error", "last" if self.timeout else "stop")
+
+
+class Constraints(Part, family="constraints"):
+    def evaluator(self, problem: BaseProblem) -> Evaluator:
+        return Evaluator(problem)
+
+
+class FeasibleFirst(Constraints, kind="feasible_first"):
+    """Every feasible genome ranks above every infeasible one, and those rank by violation."""
+
+
+class Penalty(Constraints, kind="penalty"):
+    """The search sees the fitness worsened by `weight` times the violation. The best is still feasible first."""
+
+    weight: Positive = 1000.0
+
+    def evaluator(self, problem: BaseProblem) -> Evaluator:
+        return Evaluator(problem, penalty=self.weight)
+
+
+class Discard(Constraints, kind="discard"):
+    """An infeasible child never enters the population. It still counts as an evaluation."""
+
+    def evaluator(self, problem: BaseProblem) -> Evaluator:
+        return Evaluator(problem, discard=True)

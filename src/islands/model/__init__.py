@@ -1,0 +1,1 @@
+"""The island model: islands, migration, stopping, and the one run loop."""

@@ -1,0 +1,118 @@
+"""The islands that one worker holds, and how they run a block of generations."""
+
+import time
+
+import numpy as np
+
+from islands.backends.team import Team
+from islands.core import signals
+from islands.core.arrays import FITNESS, KEY, Floats
+from islands.core.evaluator import FAILURES, UNLIMITED
+from islands.core.statistics import COLUMNS, ELAPSED
+from islands.model.exchange import Exchange, islands_of
+from islands.model.island import Island
+from islands.model.messages import Order, Report
+from islands.model.plan import Plan
+from islands.model.sharing import Crew
+from islands.storage.layout import Log, State
+
+
+def next_multiple(generation: int, interval: int) -> int:
+    return (generation // interval + 1) * interval
+
+
+class Archipelago:
+    def __init__(self, plan: Plan, team: Team, crew: Crew) -> None:
+        self.plan, self.team, self.crew = plan, team, crew
+        self.workers = min(team.size, plan.islands)
+        self.log = Log()
+        numbers = islands_of(team.rank, self.workers, plan.islands)
+        self.islands = [Island(number, plan, crew.measure, self.log) for number in numbers]
+        self.exchange = Exchange(plan, team, self.workers, self.islands)
+        self.interval = plan.migration.interval if plan.migration.happens(plan.islands) else None
+        self.generation = 0
+        self.origin = time.monotonic()
+
+    def initialise(self) -> Report:
+        for island in self.islands:
+            island.initialise()
+            self.team.look_up()
+        if len(self.plan.problem.signs) > 1:
+            self._agree_on_reference()
+        rows = self._blank_rows(1)
+        for island, row in zip(self.islands, rows[:, 0], strict=True):
+            island.summarise(row)
+            row[ELAPSED] = time.monotonic() - self.origin
+        self._snapshot()
+        return self._report(rows)
+
+    def restore(self, generation: int, elapsed: float, states: list[State]) -> None:
+        self.generation, self.origin = generation, self.origin - elapsed
+        for island, state in zip(self.islands, states, strict=True):
+            island.restore(state, generation)
+
+    def carry_out(self, order: Order) -> Report:
+        assert order.until is not None
+        first, rows = self.generation, self._blank_rows(order.until - self.generation)
+        for island in self.islands:
+            island.evaluator.allow(self._allowance(island.number, order.remaining))
+        while self.generation < order.until:
+            pauses = [next_multiple(self.generation, n) for n in (self.interval, self.plan.snapshots) if n]
+            end = min([order.until, *pauses])
+            span = rows[:, self.generation - first : end - first]
+            began = time.monotonic() - self.origin
+            for island, own in zip(self.islands, span, strict=True):
+                island.advance(own, 1.0 if order.shares is None else order.shares[island.number])
+            # Kernels have no clock, so the generations between two pauses share the time evenly.
+            pace = (time.monotonic() - self.origin - began) / span.shape[1]
+            span[..., ELAPSED] = began + pace * np.arange(1, span.shape[1] + 1)
+            self.generation = end
+            if self.interval and end % self.interval == 0:
+                self._migrate(span[:, -1])
+            self._snapshot()
+        self.exchange.collect()  # nothing is in flight between blocks, so the islands' states are whole
+        return self._report(rows)
+
+    def _allowance(self, island: int, remaining: int | None) -> int:
+        if remaining is None:
+            return UNLIMITED
+        each, odd = divmod(remaining, self.plan.islands)
+        return each + ((island + self.generation) % self.plan.islands < odd)
+
+    def _migrate(self, rows: Floats) -> None:
+        self.exchange.collect()  # those sent last time, if they were delayed
+        self.exchange.send(self.generation, [island.emigrants() for island in self.islands])
+        if not self.plan.migration.delay:
+            self.exchange.collect()
+        for island, row in zip(self.islands, rows, strict=True):
+            if len(island.inbox):
+                island.settle_migrants()
+                island.summarise(row)
+
+    def _snapshot(self) -> None:
+        if self.plan.snapshots and self.generation % self.plan.snapshots == 0:
+            for island in self.islands:
+                island.log_snapshot()
+
+    def _agree_on_reference(self) -> None:
+        """Unless the problem names one: a tenth of the range beyond the worst of the first populations."""
+        signs = np.array(self.plan.problem.signs)
+        reference = self.plan.problem.reference_point()
+        if reference is None:
+            own = np.concatenate([island.search.scores[:, FITNESS:] for island in self.islands]) * signs
+            if gathered := self.team.gather(own, self.workers):
+                costs = np.ma.masked_invalid(np.concatenate(gathered))
+                reference = signs * (costs.max(axis=0) + costs.ptp(axis=0) / 10).filled(0)
+            reference = self.team.broadcast(reference, self.workers)
+        for island in self.islands:
+            island.reference[:] = reference
+
+    def _blank_rows(self, generations: int) -> Floats:
+        return np.zeros((len(self.islands), generations, len(COLUMNS)))
+
+    def _report(self, rows: Floats) -> Report:
+        books = [island.evaluator.books for island in self.islands]
+        best = min(books, key=lambda each: each.best_scores[0, KEY])
+        failures = sum(int(each.counts[FAILURES]) for each in books)
+        error, signalled = self.crew.caller.last_error, signals.stop_requested()
+        return Report(rows, self.log.emptied(), best.best_genome, best.best_scores, failures, error, signalled)

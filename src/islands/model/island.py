@@ -1,0 +1,105 @@
+"""One island: a search with its own random stream and evaluator. It knows nothing of workers."""
+
+from typing import Any
+
+import numpy as np
+
+from islands.core.arrays import FITNESS, Array, Floats
+from islands.core.random import generator, new_stream
+from islands.core.statistics import HYPERVOLUME, RECORD
+from islands.evaluation.archive import hypervolume
+from islands.evaluation.pipeline import Measure, Pipeline
+from islands.model.plan import Plan
+from islands.storage.layout import Log, State, members
+
+
+class Island:
+    def __init__(self, number: int, plan: Plan, measure: Measure, log: Log) -> None:
+        self.number, self.plan, self.log = number, plan, log
+        self.rng, noise = new_stream(plan.seed, number), new_stream(plan.seed, number, 0, 0)
+        self.evaluator = plan.constraints.evaluator(plan.problem)
+        self.pipeline = Pipeline(self.evaluator, measure, plan.evaluation, plan.front, noise)
+        self.search = plan.algorithm_of(number).start(self.evaluator, self.rng)
+        self.reference = np.zeros(len(plan.problem.signs))
+        # A migrant is one record, so that a group of them travels as one buffer.
+        space, columns = plan.problem.space, FITNESS + len(plan.problem.signs)
+        fields: list[Any] = [("source", np.int64), ("scores", float, columns), ("genome", space.dtype, (space.genes,))]
+        self.migrant = np.dtype(fields, align=True)
+        self.inbox = np.empty(0, self.migrant)
+
+    def initialise(self) -> None:
+        initial, size = self.plan.initial_of(self.number), self.search.algorithm.population
+        self.search.initialise(initial.genomes(self.search.space, size, self.number, generator(self.rng)))
+        self._log_evaluations()
+
+    def advance(self, rows: Floats, share: float) -> None:
+        if self.pipeline.record is None and self.pipeline.archive is None:
+            self.search.advance(rows, share)
+            return
+        for k in range(len(rows)):
+            self.search.advance(rows[k : k + 1], share)
+            self._log_evaluations()
+            self._add_hypervolume(rows[k])
+
+    def summarise(self, row: Floats) -> None:
+        self.search.summarise(row)
+        self._add_hypervolume(row)
+
+    def _add_hypervolume(self, row: Floats) -> None:
+        if self.pipeline.archive and row[RECORD] < np.inf:
+            row[HYPERVOLUME] = hypervolume(self.search.scores, self.plan.problem.signs, self.reference)
+            row[RECORD] = -row[HYPERVOLUME]
+
+    def emigrants(self) -> Array:
+        rows = self.plan.migration.leaving(self.search.scores, self.rng)
+        group = np.zeros(len(rows), self.migrant)
+        group["source"], group["scores"] = self.number, self.search.scores[rows]
+        group["genome"] = self.search.genomes[rows]
+        return group
+
+    def settle_migrants(self) -> None:
+        """Places those in the inbox."""
+        group, self.inbox = self.inbox, self.inbox[:0]
+        scores, kept = group["scores"], np.zeros(len(group), np.uint8)
+        slots, arrivals = self.plan.migration.places(self.search.scores, scores, self.rng)
+        if len(slots):
+            kept[arrivals] = self.search.accept(slots, group["genome"][arrivals], scores[arrivals])
+        columns = {"source": group["source"].copy(), "fitness": scores[:, FITNESS:].copy(), "kept": kept}
+        self.log.add("migrations", self.search.generation, self.number, columns)
+
+    def log_snapshot(self) -> None:
+        columns = members(self.search.space, self.search.genomes, self.search.scores)
+        self.log.add("snapshots", self.search.generation, self.number, columns | {"genes": self.search.genomes.copy()})
+
+    def _log_evaluations(self) -> None:
+        while self.pipeline.record:
+            columns = members(self.search.space, *self.pipeline.record.pop(0))
+            self.log.add("evaluated", self.search.generation, self.number, columns)
+
+    def _arrays(self) -> State:
+        """The state that is changed in place."""
+        counts, _, best_genome, best_scores = self.evaluator.books
+        books = {"counts": counts, "best_genome": best_genome, "best_scores": best_scores}
+        return books | {"rng": self.rng, "noise": self.pipeline.noise, "reference": self.reference}
+
+    def _keepers(self) -> dict[str, Any]:
+        keepers = {"search": self.search, "cache": self.pipeline.cache, "archive": self.pipeline.archive}
+        return {name: keeper for name, keeper in keepers.items() if keeper}
+
+    def state(self) -> State:
+        state = {name: array.copy() for name, array in self._arrays().items()}
+        state |= {f"inbox.{name}": self.inbox[name].copy() for name in self.migrant.names or ()}
+        for prefix, keeper in self._keepers().items():
+            state |= {f"{prefix}.{name}": array for name, array in keeper.state().items()}
+        return state
+
+    def restore(self, state: State, generation: int) -> None:
+        for name, array in self._arrays().items():
+            array[:] = state[name]
+        self.inbox = np.zeros(len(state["inbox.source"]), self.migrant)
+        for name in self.migrant.names or ():
+            self.inbox[name] = state[f"inbox.{name}"]
+        for prefix, keeper in self._keepers().items():
+            if own := {name.split(".")[1]: state[name] for name in state if name.startswith(f"{prefix}.")}:
+                keeper.restore(own)
+        self.search.generation = generation

@@ -1,0 +1,47 @@
+"""The `[migration]` table: when migrants move, who leaves and who makes room."""
+
+from typing import Literal
+
+import numpy as np
+
+from islands.core.arrays import KEY, Floats, Indices, Stream
+from islands.core.catalogue import Count, Settings, Whole
+from islands.core.random import generator
+from islands.model.topology import Isolated, Ring, Topology
+
+
+class Migration(Settings):
+    """Every `interval` generations, copies of `migrants` members go to each neighbour in the `topology`.
+
+    The `emigrants` are the "best" or "random" members. They `replace` the "worst" if they are better, the worst
+    in any case ("worst_always"), or "random" members other than the best. With `delay`, they arrive one
+    migration later, so that no island waits for a slower one. With `rebalance`, islands that have an `effort`
+    give some of it to those that improve the overall best.
+    """
+
+    topology: Topology = Ring()
+    interval: Count = 25
+    migrants: Whole = 2
+    emigrants: Literal["best", "random"] = "best"
+    replace: Literal["worst", "worst_always", "random"] = "worst"
+    delay: bool = False
+    rebalance: bool = False
+
+    def happens(self, islands: int) -> bool:
+        return islands > 1 and self.migrants > 0 and not isinstance(self.topology, Isolated)
+
+    def leaving(self, scores: Floats, rng: Stream) -> Indices:
+        if self.emigrants == "random":
+            return generator(rng).choice(len(scores), self.migrants, replace=False)
+        return scores[:, KEY].argsort(kind="stable")[: self.migrants]
+
+    def places(self, scores: Floats, arriving: Floats, rng: Stream) -> tuple[Indices, Indices]:
+        """The rows that are given up, and the arrivals that take them."""
+        slots = scores[:, KEY].argsort(kind="stable")[::-1]
+        if self.replace == "random":
+            slots = generator(rng).permutation(slots[:-1])
+        arrivals = arriving[:, KEY].argsort(kind="stable")[: len(slots)]
+        count = len(arrivals)
+        if self.replace == "worst":
+            count = np.count_nonzero(arriving[arrivals, KEY] < scores[slots[:count], KEY])
+        return slots[:count], arrivals[:count]

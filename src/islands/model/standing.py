@@ -1,0 +1,69 @@
+"""How the run stands, worked out from the rows of history alone, and which stop rule that meets."""
+
+import numpy as np
+
+from islands.core.arrays import INFEASIBLE, Floats
+from islands.core.statistics import RECORD, SPENT
+from islands.model.plan import Plan
+from islands.storage.layout import State
+
+# An evaluation budget cannot end a run whose children all equal their parents.
+IDLE_GENERATIONS = 1000
+
+
+class Standing:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.stop = plan, plan.stop
+        self.generation, self.evaluations = -1, 0
+        self.record, self.improved_at, self.evaluated_at = np.inf, 0, 0
+        self.led_at = np.full(plan.islands, -1)  # when each island last improved the overall best
+        watchful = plan.islands == 1 or plan.problem.fitness is None
+        self.check_every = self.stop.check_every or (1 if watchful else 10)
+
+    def update(self, rows: Floats) -> None:
+        """`rows` is (generation, island, column)."""
+        generations = self.generation + 1 + np.arange(len(rows))
+        records = np.minimum.accumulate(np.append(self.record, rows[..., RECORD].min(axis=1)))
+        improved = np.flatnonzero(records[1:] < records[:-1])
+        np.maximum.at(self.led_at, rows[improved, :, RECORD].argmin(axis=1), generations[improved])
+        spent = np.append(self.evaluations, rows[..., SPENT].sum(axis=1))
+        self.evaluated_at = int(generations[spent[1:] > spent[:-1]].max(initial=self.evaluated_at))
+        self.improved_at = int(self.led_at.max(initial=0))
+        self.generation, self.evaluations, self.record = int(generations[-1]), int(spent[-1]), records[-1]
+
+    def intervals(self) -> list[int]:
+        """A block must end at every multiple of these, for a rule to be looked at."""
+        watched = self.stop.target is not None or self.stop.stall
+        return [self.check_every] * bool(watched) + [IDLE_GENERATIONS] * self._may_idle()
+
+    def _may_idle(self) -> bool:
+        return self.stop.generations is None and self.stop.seconds is None
+
+    def rule_met(self, elapsed: float) -> str | None:
+        stop, signs = self.stop, self.plan.problem.signs
+        if self.generation % self.check_every == 0:
+            sign = signs[0] if len(signs) == 1 else -1
+            if stop.target is not None and self.record <= min(sign * stop.target, INFEASIBLE):
+                return "target"
+            if stop.stall and self.generation - self.improved_at >= stop.stall:
+                return "stall"
+        reached = {"generations": self.generation, "evaluations": self.evaluations, "seconds": elapsed}
+        for rule, value in reached.items():
+            if getattr(stop, rule) is not None and value >= getattr(stop, rule):
+                return rule
+        due = self._may_idle() and self.generation % IDLE_GENERATIONS == 0
+        return "converged" if due and self.generation - self.evaluated_at >= IDLE_GENERATIONS else None
+
+    def share_done(self, elapsed: float) -> float | None:
+        stop = self.stop
+        pairs = (self.generation, stop.generations), (self.evaluations, stop.evaluations), (elapsed, stop.seconds)
+        return max((min(value / limit, 1.0) for value, limit in pairs if limit), default=None)
+
+    _SAVED = ("generation", "evaluations", "record", "improved_at", "evaluated_at", "led_at")
+
+    def state(self) -> State:
+        return {name: np.array(getattr(self, name)) for name in self._SAVED}
+
+    def restore(self, state: State) -> None:
+        for name in self._SAVED:
+            setattr(self, name, state[name].copy() if state[name].ndim else state[name].item())

@@ -1,0 +1,149 @@
+"""Mutations of bits and numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from islands.core.arrays import CATEGORY, CONTINUOUS, HIGH, LOW, NATURE, STEP, WHOLE, Array, Floats, Stream
+from islands.core.catalogue import NonNegative, Positive
+from islands.core.kernels import helper, kernel
+from islands.core.random import normal, other_than, uniform
+from islands.core.spaces import Space, per_gene
+from islands.operators.base import NUMBERS, STRINGS, GeneMutation, Mutation, confine
+from islands.operators.sites import STRENGTH, sites
+
+
+@helper
+def _another(value: float, bounds: Floats, gene: int, rng: Stream) -> float:
+    low = bounds[LOW, gene]
+    return low + other_than(int(value - low), int(bounds[HIGH, gene] - low) + 1, rng)
+
+
+@helper
+def _shift(genomes: Array, row: int, gene: int, step: float, bounds: Floats, rng: Stream) -> None:
+    """A whole number moves by at least 1, and a category becomes another."""
+    if bounds[NATURE, gene] == CATEGORY:
+        genomes[row, gene] = _another(genomes[row, gene], bounds, gene, rng)
+        return
+    if bounds[NATURE, gene] == WHOLE and 0 < abs(step) < 1:
+        step = np.sign(step)
+    genomes[row, gene] = confine(genomes[row, gene] + step, bounds, gene)
+
+
+class NoMutation(Mutation, kind="none"):
+    """Leaves the children as they are."""
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        pass
+
+
+class BitFlip(GeneMutation, kind="bit_flip"):
+    """Flips the bit."""
+
+    fits = frozenset({"binary"})
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            genomes[row, gene] ^= 1
+
+
+class RandomReset(GeneMutation, kind="random_reset"):
+    """Gives the gene another value, uniform over its range."""
+
+    fits = STRINGS
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            low, high = bounds[LOW, gene], bounds[HIGH, gene]
+            if bounds[NATURE, gene] == CONTINUOUS:
+                genomes[row, gene] = min(low + uniform(rng) * (high - low), high)
+            else:
+                genomes[row, gene] = _another(genomes[row, gene], bounds, gene, rng)
+
+
+class Gaussian(GeneMutation, kind="gaussian"):
+    """Adds normal noise with the deviation `sigma`: one number or a list; a tenth of the range if left out."""
+
+    fits = NUMBERS
+    sigma: NonNegative | list[NonNegative] | None = None
+
+    def strength(self, space: Space) -> Sequence[float]:
+        if self.sigma is None:
+            return list((space.bounds[HIGH] - space.bounds[LOW]) / 10)
+        return list(per_gene("sigma", self.sigma, space.genes))
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            _shift(genomes, row, gene, settings[STRENGTH + gene] * normal(rng), bounds, rng)
+
+
+class Polynomial(GeneMutation, kind="polynomial"):
+    """Deb's polynomial mutation, cut off at the bounds. A larger `eta` makes smaller steps."""
+
+    fits = NUMBERS
+    eta: NonNegative = 20.0
+
+    def strength(self, space: Space) -> Sequence[float]:
+        return (1 / (self.eta + 1),)
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            u = 2 * uniform(rng) - 1
+            share = np.copysign(1 - np.exp(np.log(abs(u)) * settings[STRENGTH]), u)
+            _shift(genomes, row, gene, share * (bounds[HIGH, gene] - bounds[LOW, gene]), bounds, rng)
+
+
+class Step(GeneMutation, kind="step"):
+    """Adds or subtracts `step`: one number, or a list with one for each gene."""
+
+    fits = NUMBERS
+    step: NonNegative | list[NonNegative] = 1.0
+
+    def strength(self, space: Space) -> Sequence[float]:
+        return list(per_gene("step", self.step, space.genes))
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            _shift(genomes, row, gene, np.copysign(settings[STRENGTH + gene], uniform(rng) - 0.5), bounds, rng)
+
+
+class SelfAdaptive(GeneMutation, kind="self_adaptive"):
+    """Gaussian noise whose size each individual inherits and mutates, as in an evolution strategy.
+
+    The size starts at the share `start` of each gene's range. Every gene is struck unless told otherwise.
+    """
+
+    fits = NUMBERS
+    start: Positive = 0.1
+
+    def check(self) -> None:
+        if self.gene_rate is None and self.times is None:
+            object.__setattr__(self, "gene_rate", 1.0)
+        super().check()
+
+    def strength(self, space: Space) -> Sequence[float]:
+        return self.start, 1 / np.sqrt(space.genes)
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        start, learning_rate, adapted = settings[STRENGTH], settings[STRENGTH + 1], -1
+        for row, gene in sites(genomes, settings, rng):
+            if row != adapted:
+                size = scores[row, STEP] if scores[row, STEP] else start
+                scores[row, STEP] = min(max(size * np.exp(learning_rate * normal(rng)), 1e-200), 1.0)
+                adapted = row
+            step = scores[row, STEP] * (bounds[HIGH, gene] - bounds[LOW, gene]) * normal(rng)
+            _shift(genomes, row, gene, step, bounds, rng)

@@ -1,0 +1,74 @@
+"""Mutations of permutations. Each move runs from a struck gene to another; one move a genome by default."""
+
+import numpy as np
+
+from islands.core.arrays import Array, Floats, Stream
+from islands.core.kernels import helper, kernel
+from islands.core.random import other_than, shuffle
+from islands.core.rows import copy_span
+from islands.operators.base import ORDERS, GeneMutation
+from islands.operators.sites import sites
+
+
+@helper
+def _stretch(genome: Array, gene: int, rng: Stream) -> Array:
+    other = other_than(gene, genome.size, rng)
+    return genome[min(gene, other) : max(gene, other) + 1]
+
+
+class Swap(GeneMutation, kind="swap"):
+    """Two items change places."""
+
+    fits = ORDERS
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            other = other_than(gene, genomes.shape[1], rng)
+            genomes[row, gene], genomes[row, other] = genomes[row, other], genomes[row, gene]
+
+
+class Insert(GeneMutation, kind="insert"):
+    """An item moves to another place."""
+
+    fits = ORDERS
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            genome, item, place = genomes[row], genomes[row, gene], other_than(gene, genomes.shape[1], rng)
+            if place > gene:
+                copy_span(genome, gene + 1, genome, gene, place - gene)
+            else:
+                copy_span(genome, place, genome, place + 1, gene - place)
+            genome[place] = item
+
+
+class Inversion(GeneMutation, kind="inversion"):
+    """A stretch is reversed."""
+
+    fits = ORDERS
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        spare = np.empty(genomes.shape[1], np.int32)
+        for row, gene in sites(genomes, settings, rng):
+            stretch = _stretch(genomes[row], gene, rng)
+            copy_span(stretch, 0, spare, 0, stretch.size)
+            for j in range(stretch.size):
+                stretch[j] = spare[np.uint64(stretch.size - 1 - j)]
+
+
+class Scramble(GeneMutation, kind="scramble"):
+    """A stretch is shuffled."""
+
+    fits = ORDERS
+
+    @staticmethod
+    @kernel
+    def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for row, gene in sites(genomes, settings, rng):
+            shuffle(_stretch(genomes[row], gene, rng), rng)

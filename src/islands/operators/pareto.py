@@ -1,0 +1,83 @@
+"""Survival with several objectives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from islands.core.arrays import FITNESS, KEY, VIOLATION, Array, Floats, Indices, Stream
+from islands.core.evaluator import order_key
+from islands.core.kernels import kernel
+from islands.core.problem import BaseProblem
+from islands.core.rows import ranking
+from islands.operators.base import Replacement
+from islands.operators.replacement import keep_lowest
+
+
+class Pareto(Replacement, kind="pareto"):
+    """NSGA-II's survival (Deb and others, 2002): feasible first, then by front, then by crowding distance."""
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return problem.signs
+
+    @staticmethod
+    def apply(
+        genomes: Array, scores: Floats, children: Array, child_scores: Floats, settings: Floats, rng: Stream
+    ) -> None:
+        keys = pareto_keys(np.concatenate([child_scores, scores]), settings)
+        child_scores[:, KEY], scores[:, KEY] = keys[: len(children)], keys[len(children) :]
+        keep_lowest(keys, genomes, scores, children, child_scores)
+
+
+def pareto_keys(scores: Floats, signs: Floats) -> Floats:
+    """The front's number, plus a fraction that is smaller where the front is emptier."""
+    import moocore
+
+    keys, feasible, costs = _sort_out(scores, signs)
+    if len(feasible):
+        fronts = moocore.pareto_rank(costs).astype(np.int64)
+        keys[feasible] = fronts + 1 / (2 + crowding(costs, fronts))
+    return keys
+
+
+@kernel
+def _sort_out(scores: Floats, signs: Floats) -> tuple[Floats, Indices, Floats]:
+    """The keys of failed and infeasible rows, and the numbers and costs of the others."""
+    keys, rows = np.empty(len(scores)), np.empty(len(scores), np.int64)
+    costs, count = np.empty((len(scores), signs.size)), 0
+    for i in range(len(scores)):
+        failed = np.isnan(scores[i, VIOLATION])
+        for k in range(signs.size):
+            costs[count, k] = min(max(signs[k] * scores[i, FITNESS + k], -1e300), 1e300)
+            failed |= np.isnan(scores[i, FITNESS + k])
+        keys[i] = np.inf if failed else order_key(0.0, scores[i, VIOLATION])
+        rows[count] = i
+        count += keys[i] == 0
+    return keys, rows[:count], costs[:count]
+
+
+@kernel
+def crowding(costs: Floats, fronts: Indices) -> Floats:
+    """The size of the box between each point's neighbours in its front; infinite at the ends."""
+    distance, count = np.zeros(len(costs)), fronts.max() + 1
+    for k in range(costs.shape[1]):
+        values = costs[:, k].copy()
+        order = ranking(values)
+        lowest, highest = np.empty(count), np.empty(count)
+        for i in order[::-1]:
+            lowest[fronts[i]] = values[i]
+        for i in order:
+            highest[fronts[i]] = values[i]
+        previous = np.full(count, -1)
+        for i in order:
+            front, before = fronts[i], previous[fronts[i]]
+            if before < 0:
+                distance[i] = np.inf
+            elif values[i] > values[before]:
+                gap = (values[i] - values[before]) / (highest[front] - lowest[front])
+                distance[i] += gap
+                distance[before] += gap
+            previous[front] = i
+        for last in previous:
+            if last >= 0:
+                distance[last] = np.inf
+    return distance

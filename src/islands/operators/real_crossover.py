@@ -1,0 +1,111 @@
+"""Crossovers that make new numbers from the parents' numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from islands.core.arrays import CATEGORY, NATURE, Array, Floats, Stream
+from islands.core.catalogue import NonNegative
+from islands.core.kernels import helper, kernel
+from islands.core.problem import BaseProblem
+from islands.core.random import fill_bits, uniform
+from islands.operators.base import NUMBERS, Crossover, confine
+
+f32, i32 = np.float32, np.int32
+
+
+@helper
+def _move(a: Array, b: Array, k: int, toward_b: float, toward_a: float, bounds: Floats) -> None:
+    """Moves two genes by shares of the way to each other. Categories can only stay or change places."""
+    x, y = a[k], b[k]
+    if bounds[NATURE, k] == CATEGORY:
+        toward_b, toward_a = 1.0 if toward_b > 0.5 else 0.0, 1.0 if toward_a > 0.5 else 0.0
+    a[k], b[k] = confine(x + toward_b * (y - x), bounds, k), confine(y + toward_a * (x - y), bounds, k)
+
+
+class Arithmetic(Crossover, kind="arithmetic"):
+    """Two mirrored points on the line between the parents, at a random weight."""
+
+    fits = NUMBERS
+
+    @staticmethod
+    @kernel
+    def apply(mothers: Array, fathers: Array, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        for pair in range(len(mothers)):
+            a, b, weight = mothers[pair], fathers[pair], uniform(rng)
+            for k in range(a.size):
+                _move(a, b, k, weight, weight, bounds)
+
+
+class Blend(Crossover, kind="blend"):
+    """BLX: each gene is uniform over the parents' interval, widened by `alpha` times its length each way."""
+
+    fits = NUMBERS
+    alpha: NonNegative = 0.5
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return (self.alpha,)
+
+    @staticmethod
+    @kernel
+    def apply(mothers: Array, fathers: Array, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        alpha, stretch = settings[0], bounds.shape[1]
+        words = np.empty(min(stretch, mothers.size), np.uint64)
+        dice, scale = words.view(np.uint32), (1 + 2 * alpha) * 2.0**-32
+        for start in range(0, mothers.size, stretch):
+            a, b = mothers.reshape(-1)[start : start + stretch], fathers.reshape(-1)[start : start + stretch]
+            fill_bits(words, rng)
+            for k in range(a.size):
+                _move(a, b, k, dice[2 * k] * scale - alpha, dice[2 * k + 1] * scale - alpha, bounds)
+
+
+class SimulatedBinary(Crossover, kind="sbx"):
+    """Simulated binary crossover (Deb and Agrawal, 1995) on half of the genes, cut off at the bounds.
+
+    A larger `eta` keeps the children nearer to their parents.
+    """
+
+    fits = NUMBERS
+    eta: NonNegative = 15.0
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return (1 / (self.eta + 1),)
+
+    @staticmethod
+    @kernel
+    def apply(mothers: Array, fathers: Array, settings: Floats, bounds: Floats, rng: Stream) -> None:
+        stretch = bounds.shape[1]
+        words = np.empty((min(stretch, mothers.size) + 31) // 32 * 16, np.uint64)
+        shares = np.empty(2 * words.size, f32)
+        for start in range(0, mothers.size, stretch):
+            a, b = mothers.reshape(-1)[start : start + stretch], fathers.reshape(-1)[start : start + stretch]
+            fill_bits(words, rng)
+            _sbx_shares(words.view(i32), f32(settings[0]), shares)
+            for k in range(a.size):
+                _move(a, b, k, np.float64(shares[k]), np.float64(shares[k]), bounds)
+
+
+@kernel(reorder=True)
+def _sbx_shares(dice: Array, exponent: np.float32, shares: Array) -> None:
+    """Of each draw, 24 bits give the spread, and one each: widen or narrow, exchange, take part."""
+    for k in range(dice.size):
+        draw = dice[k]
+        u = f32(i32((draw & 0xFFFFFF) + 1)) * f32(2.0**-24)
+        spread = _power(u, exponent if draw & 1 << 24 else -exponent)
+        share = f32(0.5) + (f32(0.5) if draw & 1 << 25 else f32(-0.5)) * spread
+        shares[k] = share if draw & 1 << 26 else f32(0)
+
+
+@helper
+def _power(base: np.float32, exponent: np.float32) -> np.float32:
+    """To about six digits, from two short series, because libm's `pow` does not vectorise."""
+    pattern = f32(base).view(i32)
+    octave = i32((pattern - 0x3F3504F3) >> 23)  # leaves a mantissa between sqrt(1/2) and sqrt(2)
+    mantissa = i32(pattern - (octave << 23)).view(f32)
+    t = (mantissa - f32(1)) / (mantissa + f32(1))
+    square = t * t
+    log2 = f32(octave) + t * (f32(2.8853901) + square * (f32(0.9617967) + square * f32(0.5893)))
+    whole = np.rint(log2 * exponent)
+    x = (log2 * exponent - whole) * f32(0.69314718)
+    series = f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * (f32(1 / 6) + x * (f32(0.0418) + x * f32(1 / 120)))))
+    return i32(f32(series).view(i32) + (i32(whole) << 23)).view(f32)

@@ -1,0 +1,104 @@
+"""Who survives."""
+
+import numpy as np
+
+from islands.core.arrays import KEY, Array, Floats, Indices, Stream
+from islands.core.catalogue import Count, Whole
+from islands.core.errors import InputError
+from islands.core.kernels import helper, kernel
+from islands.core.rows import copy_row, split_lowest
+from islands.operators.base import Replacement
+
+
+@helper
+def _take_place(genomes: Array, scores: Floats, slot: int, children: Array, child_scores: Floats, child: int) -> None:
+    copy_row(children, child, genomes, slot)
+    copy_row(child_scores, child, scores, slot)
+
+
+@kernel
+def keep_lowest(keys: Floats, genomes: Array, scores: Floats, children: Array, child_scores: Floats) -> None:
+    """Keeps those with the lowest of `keys`, which lists the children first. Survivors stay in their rows."""
+    order: Indices = split_lowest(keys, len(genomes))
+    for k in range(min(len(genomes), len(children))):
+        if order[k] >= len(children):
+            break
+        _take_place(genomes, scores, order[len(genomes) + k] - len(children), children, child_scores, order[k])
+
+
+class Plus(Replacement, kind="plus"):
+    """The best of parents and children; a child wins a tie. `children` a generation, or one per member."""
+
+    children: Count | None = None
+
+    def brood(self, population: int) -> int:
+        return self.children or population
+
+    @staticmethod
+    @kernel
+    def apply(
+        genomes: Array, scores: Floats, children: Array, child_scores: Floats, settings: Floats, rng: Stream
+    ) -> None:
+        keys = np.empty(len(children) + len(genomes))
+        for k in range(len(children)):
+            keys[k] = child_scores[k, KEY]
+        for k in range(len(genomes)):
+            keys[len(children) + k] = scores[k, KEY]
+        keep_lowest(keys, genomes, scores, children, child_scores)
+
+
+@kernel
+def _children_first(
+    genomes: Array, scores: Floats, children: Array, child_scores: Floats, settings: Floats, rng: Stream
+) -> None:
+    """The best children enter, and the best parents keep the places that they leave."""
+    entering = min(len(children), len(genomes))
+    newcomers = split_lowest(child_scores[:, KEY].copy(), entering)
+    slots = split_lowest(scores[:, KEY].copy(), len(genomes) - entering)[len(genomes) - entering :]
+    for k in range(entering):
+        _take_place(genomes, scores, slots[k], children, child_scores, newcomers[k])
+
+
+class Generational(Replacement, kind="generational"):
+    """Children replace all but the `elites` best parents."""
+
+    elites: Whole = 1
+    apply = staticmethod(_children_first)
+
+    def brood(self, population: int) -> int:
+        if self.elites >= population:
+            raise InputError(f"{self.elites} elites leave no room in a population of {population}", "elites")
+        return population - self.elites
+
+
+class Comma(Replacement, kind="comma"):
+    """Each member has `children` children, and the best children become the population."""
+
+    children: Count = 7
+    apply = staticmethod(_children_first)
+
+    def brood(self, population: int) -> int:
+        return population * self.children
+
+
+class SteadyState(Replacement, kind="steady_state"):
+    """Two children a step, each replacing the weakest if it is fitter. A generation is population / 2 steps."""
+
+    def brood(self, population: int) -> int:
+        return 2
+
+    def steps(self, population: int) -> int:
+        return (population + 1) // 2
+
+    @staticmethod
+    @kernel
+    def apply(
+        genomes: Array, scores: Floats, children: Array, child_scores: Floats, settings: Floats, rng: Stream
+    ) -> None:
+        for child in range(len(children)):
+            weakest, highest = 0, scores[0, KEY]
+            for i in range(1, len(scores)):
+                if scores[i, KEY] > highest:
+                    weakest, highest = i, scores[i, KEY]
+            if child_scores[child, KEY] < highest:
+                _take_place(genomes, scores, weakest, children, child_scores, child)

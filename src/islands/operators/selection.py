@@ -1,0 +1,147 @@
+"""Who becomes a parent."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from islands.core.arrays import INFEASIBLE, KEY, Floats, Indices, Stream
+from islands.core.catalogue import Count
+from islands.core.kernels import kernel
+from islands.core.problem import BaseProblem
+from islands.core.random import below, shuffle, uniform
+from islands.core.rows import ranking, split_lowest
+from islands.operators.base import Selection
+
+
+class Tournament(Selection, kind="tournament"):
+    """The best of `size` members drawn with replacement. Ties fall at random."""
+
+    size: Count = 2
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return (self.size,)
+
+    @staticmethod
+    @kernel
+    def apply(scores: Floats, parents: Indices, settings: Floats, rng: Stream) -> None:
+        for k in range(parents.size):
+            parents[k] = below(len(scores), rng)
+        for _ in range(int(settings[0]) - 1):
+            for k in range(parents.size):
+                holder, rival = parents[k], below(len(scores), rng)
+                parents[k] = holder + (rival - holder) * (scores[rival, KEY] < scores[holder, KEY])
+
+
+class RandomSelection(Tournament, kind="random"):
+    """Any member, whatever its fitness: a tournament of `size` 1."""
+
+    size: Annotated[int, Field(ge=1, le=1)] = 1
+
+
+class Roulette(Selection, kind="roulette"):
+    """In proportion to fitness: f / sum(f) when maximising values that are not negative.
+
+    Otherwise in proportion to the lead over the worst, plus the range over the population size.
+    Infeasible and failed members are drawn only if there is no other.
+    """
+
+    @staticmethod
+    @kernel
+    def apply(scores: Floats, parents: Indices, settings: Floats, rng: Stream) -> None:
+        _spin(_fitness_shares(scores), parents, rng)
+
+
+class UniversalSampling(Selection, kind="sus"):
+    """Stochastic universal sampling: the roulette's shares, drawn with evenly spaced pointers."""
+
+    @staticmethod
+    @kernel
+    def apply(scores: Floats, parents: Indices, settings: Floats, rng: Stream) -> None:
+        shares = _fitness_shares(scores)
+        spacing, offset = shares.sum() / parents.size, uniform(rng)
+        member, reached = 0, shares[0]
+        for k in range(parents.size):
+            while reached <= (k + offset) * spacing and member < shares.size - 1:
+                member += 1
+                reached += shares[member]
+            parents[k] = member
+        shuffle(parents, rng)
+
+
+class Rank(Selection, kind="rank"):
+    """Linear ranking: the best is drawn `pressure` times as often as the median. Equals share a rank."""
+
+    pressure: Annotated[float, Field(ge=1, le=2)] = 2.0
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return (self.pressure,)
+
+    @staticmethod
+    @kernel
+    def apply(scores: Floats, parents: Indices, settings: Floats, rng: Stream) -> None:
+        keys, count = scores[:, KEY].copy(), len(scores)
+        order, shares = ranking(keys), np.empty(count)
+        start = 0
+        for end in range(1, count + 1):
+            if end == count or keys[order[end]] != keys[order[start]]:
+                place = (start + end - 1) / 2 / max(count - 1, 1)
+                for k in range(start, end):
+                    shares[order[k]] = settings[0] - 2 * (settings[0] - 1) * place
+                start = end
+        _spin(shares, parents, rng)
+
+
+class Truncation(Selection, kind="truncation"):
+    """The best `share` of the population, who take equal turns."""
+
+    share: Annotated[float, Field(gt=0, le=1)] = 0.5
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return (self.share,)
+
+    @staticmethod
+    @kernel
+    def apply(scores: Floats, parents: Indices, settings: Floats, rng: Stream) -> None:
+        count = max(1, int(settings[0] * len(scores) + 0.5))
+        winners = split_lowest(scores[:, KEY].copy(), count)[:count]
+        shuffle(winners, rng)
+        for k in range(parents.size):
+            parents[k] = winners[k % count]
+        shuffle(parents, rng)
+
+
+@kernel
+def _fitness_shares(scores: Floats) -> Floats:
+    keys = scores[:, KEY]
+    best, worst = np.inf, -np.inf
+    for key in keys:
+        best = min(best, key)
+    limit = INFEASIBLE if best < INFEASIBLE else np.inf
+    for key in keys:
+        worst = max(worst, key) if key < limit else worst
+    shares = np.empty(keys.size)
+    for i in range(keys.size):
+        if best == worst or not np.isfinite(worst - best):
+            shares[i] = keys[i] == best
+        elif keys[i] >= limit:
+            shares[i] = 0.0
+        elif worst <= 0:
+            shares[i] = keys[i] / best
+        else:
+            shares[i] = (worst - keys[i]) / (worst - best) + 1 / keys.size
+    return shares
+
+
+@kernel
+def _spin(shares: Floats, parents: Indices, rng: Stream) -> None:
+    for i in range(1, shares.size):
+        shares[i] += shares[i - 1]
+    for k in range(parents.size):
+        pointer, start, length = uniform(rng) * shares[-1], 0, shares.size
+        while length > 1:
+            half = length // 2
+            start += half * (shares[start + half - 1] <= pointer)
+            length -= half
+        parents[k] = start

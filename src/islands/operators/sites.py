@@ -1,0 +1,45 @@
+"""Where a gene mutation strikes."""
+
+import numpy as np
+
+from islands.core.arrays import Array, Floats, Indices, Stream
+from islands.core.kernels import kernel
+from islands.core.random import distinct, uniform
+
+STRENGTH = 3  # where a mutation's own settings start
+
+
+@kernel
+def sites(genomes: Array, settings: Floats, rng: Stream) -> Indices:
+    """Pairs of row and gene, in the order of the rows."""
+    rate, gene_rate, times = settings[0], settings[1], int(settings[2])
+    count, size = genomes.shape
+    expected = count * size * gene_rate
+    room = count * times if times else min(count * size, int(expected + 12 * np.sqrt(expected)) + 40)
+    found, chosen = np.empty((room, 2), np.int64), np.empty(times, np.int64)
+    filled = 0
+    if times:
+        for row in range(count):
+            distinct(chosen, size, rng)
+            for gene in chosen:
+                found[filled, 0], found[filled, 1] = row, gene
+                filled += 1
+    elif gene_rate > 0:
+        # The gaps between struck genes are geometric, so the cost follows the mutations, not the genes.
+        scale, place, inverse = 1 / np.log1p(-gene_rate), -1.0, 1 / size
+        while filled < room:
+            place += 1 + np.floor(np.log(1 - uniform(rng)) * scale)
+            if place >= count * size:
+                break
+            row = int((place + 0.5) * inverse)
+            found[filled, 0], found[filled, 1] = row, int(place) - row * size
+            filled += 1
+    if rate == 1:
+        return found[:filled]
+    kept, row, struck = 0, -1, False
+    for k in range(filled):
+        if found[k, 0] != row:
+            row, struck = found[k, 0], uniform(rng) < rate
+        found[kept, 0], found[kept, 1] = row, found[k, 1]
+        kept += struck
+    return found[:kept]

@@ -1,0 +1,53 @@
+"""A text file as numbered lines or a stream of numbers, with errors that name the place."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from islands.core.arrays import Floats
+from islands.core.errors import InputError
+
+MAX_FILE_BYTES = 1 << 30
+Line = tuple[int, str]
+
+
+class Text:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise self.error("is larger than the limit of 1 GiB")
+            self.content = path.read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if "\0" in self.content:
+            raise self.error("is not UTF-8 text. Save it as UTF-8, or as CSV from a spreadsheet.")
+        numbered = enumerate(self.content.split("\n"), 1)
+        self.lines: list[Line] = [(number, line) for number, raw in numbered if (line := raw.strip(" \t\x1a\xa0"))]
+        if not self.lines:
+            raise self.error("is empty")
+
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path}, line {line}: {cause}" if line else f"{self.path} {cause}")
+
+    def number(self, word: str, line: int) -> float:
+        try:
+            if abs(value := float(word)) < np.inf and "_" not in word:
+                return value
+        except ValueError:
+            pass
+        raise self.error(f"expected a number, got {word!r:.40}", line)
+
+    def count(self, word: str | float, what: str, line: int | None = None) -> int:
+        """A number of things that the file must then list, so that it cannot exceed the file's length."""
+        value = self.number(word, line or 0) if isinstance(word, str) else word
+        if value < 1 or value != int(value):
+            raise self.error(f"gives {value:g} as its number of {what}", line)
+        if value > len(self.content):
+            raise self.error(f"claims {value:,.0f} {what}, but is too short to hold them", line)
+        return int(value)
+
+    def numbers(self, lines: Iterable[Line]) -> Floats:
+        """Every word of the lines, however they are wrapped."""
+        return np.array([self.number(word, number) for number, line in lines for word in line.split()])

@@ -1,0 +1,18 @@
+"""What problems share whose data may come from a file."""
+
+from islands.core.catalogue import File
+from islands.core.errors import InputError
+from islands.core.problem import BaseProblem
+
+
+class FileProblem(BaseProblem):
+    path: File | None = None
+
+    @property
+    def title(self) -> str:
+        return self.name or (self.path.stem if self.path else self.kind)
+
+    def one_source(self, *names: str) -> None:
+        given = [name for name in ("path", *names) if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise InputError(f"give {given[0]} or {given[1]}, not both")

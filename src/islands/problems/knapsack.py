@@ -1,0 +1,121 @@
+"""The 0/1 knapsack, with one constraint or many."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from islands.core.arrays import FITNESS, VIOLATION, Array, Floats, Indices
+from islands.core.catalogue import Count, NonNegative, Whole
+from islands.core.errors import InputError
+from islands.core.kernels import kernel
+from islands.core.problem import Budget
+from islands.core.spaces import Binary, Size
+from islands.problems.formats.knapsacks import Instance, read_knapsacks, read_or_library
+from islands.problems.formats.text import Text
+from islands.problems.instance import FileProblem
+
+
+class Items(NamedTuple):
+    values: Floats
+    weights: Floats  # (constraint, item)
+    limits: Floats
+
+
+class Knapsack(FileProblem, kind="knapsack"):
+    """The most valuable load within the `capacity`, which replaces any that the file names.
+
+    The items come from the file at `path` (its `instance`, from 1, if it holds many), from `values` and
+    `weights`, or are `size` random bags drawn from `seed`. With `tradeoff`, the weight is a second objective.
+    """
+
+    instance: Count | None = None
+    values: list[NonNegative] | None = None
+    weights: list[NonNegative] | list[list[NonNegative]] | None = None
+    capacity: NonNegative | list[NonNegative] | None = None
+    size: Size | None = None
+    seed: Whole = 0
+    tradeoff: bool = False
+
+    def check(self) -> None:
+        self.one_source("values", "size")
+        rows = self.weights or []
+        lengths = {len(row) for row in rows} if rows and isinstance(rows[0], list) else {len(rows)}  # type: ignore[arg-type]
+        if lengths != {len(self.values or [])} or self.values == []:
+            raise InputError("needs one weight for each of the values", "weights")
+
+    def _read(self, text: Text) -> list[Instance]:
+        return read_knapsacks(text)
+
+    def _listed(self) -> Instance:
+        if self.values:
+            return Instance(np.array(self.values), np.array(self.weights, ndmin=2), np.empty(0))
+        if not self.path:
+            generator, size = np.random.default_rng(self.seed), self.size or 100
+            weights = generator.integers(10, 100, (1, size)) / 10
+            return Instance(generator.integers(10, 100, size) * 1.0, weights, np.round(weights.sum(axis=1) / 2))
+        instances = self._read(Text(self.path))
+        if (self.instance or 1) > len(instances):
+            raise InputError(f"is {self.instance}, but {self.path} holds {len(instances)}", "instance")
+        return instances[(self.instance or 1) - 1]
+
+    @cached_property
+    def _source(self) -> Instance:
+        found = self._listed()
+        if self.capacity is not None:
+            found = found._replace(capacities=np.array(self.capacity, ndmin=1))
+        if len(found.capacities) != len(found.weights):
+            cause = f"{len(found.weights)} needed, {len(found.capacities)} given. Try --set problem.capacity=NUMBER"
+            raise InputError(cause, "capacity")
+        for item in np.flatnonzero((found.values < 0) | (found.weights < 0).any(axis=0))[:1]:
+            raise InputError(f"item {item + 1} of {self.path} has a negative value or weight")
+        return found
+
+    @cached_property
+    def data(self) -> Items:
+        values, weights, capacities, _ = self._source
+        # Decimal weights that add up to the capacity exactly may come out a rounding error above it.
+        slack = 0 if np.array_equal(weights, np.round(weights)) else 1e-12
+        return Items(np.ascontiguousarray(values), np.ascontiguousarray(weights), capacities * (1 + slack))
+
+    @cached_property
+    def space(self) -> Binary:
+        return Binary(len(self.data.values))
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        return (-1, 1) if self.tradeoff else (-1,)
+
+    def reference_point(self) -> list[float]:
+        return [0.0, self._source.capacities[0]]
+
+    def arrays(self) -> dict[str, Array]:
+        return self._source._asdict() | {"names": np.char.encode(np.array(self._source.names, str))}
+
+    def setup(self, budget: Budget) -> dict[str, Any]:
+        return {}
+
+    @staticmethod
+    @kernel(reorder=True)
+    def fitness(items: Items, genomes: Array, rows: Indices, scores: Floats) -> None:
+        values, weights, limits = items
+        for row in rows:
+            value, excess = 0.0, 0.0
+            for j in range(values.size):
+                value += values[j] if genomes[row, j] else 0.0
+            for k in range(limits.size):
+                load = 0.0
+                for j in range(values.size):
+                    load += weights[k, j] if genomes[row, j] else 0.0
+                if load > limits[k]:
+                    excess += load - limits[k]
+                if k == 0 and scores.shape[1] > FITNESS + 1:
+                    scores[row, FITNESS + 1] = load
+            scores[row, FITNESS], scores[row, VIOLATION] = value, excess
+
+
+class MultiKnapsack(Knapsack, kind="mknap"):
+    """The knapsack with several constraints, from a file in OR-Library's format."""
+
+    def _read(self, text: Text) -> list[Instance]:
+        return read_or_library(text)

@@ -1,0 +1,91 @@
+"""A problem whose fitness is an external program."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import field
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from islands.core import signals
+from islands.core.arrays import FITNESS, VIOLATION, Array, Floats, blank_scores
+from islands.core.catalogue import File, Whole, plain
+from islands.core.code import locate
+from islands.core.errors import EvaluationError, InputError
+from islands.core.spaces import Space
+from islands.problems.custom import OwnProblem
+
+
+def _anchored(command: Any) -> Any:
+    """The program runs elsewhere, so it, its script, and arguments that start with ./ or ../ get full paths."""
+    if not isinstance(command, list | tuple):
+        raise InputError('should be a list of arguments, such as ["python", "simulate.py"]; no shell reads it')
+
+    def is_path(place: int, argument: Any) -> bool:
+        if not isinstance(argument, str):
+            return isinstance(argument, Path)
+        return argument.startswith(("./", "../")) or (place < 2 and os.path.isfile(locate(argument)))
+
+    return [str(locate(argument) if is_path(k, argument) else argument) for k, argument in enumerate(command)]
+
+
+class Program(OwnProblem, kind="program"):
+    """Runs the `command` once for each genome of the `space`, in a folder of its own with copies of the `files`.
+
+    The genome comes on standard input and in genome.json. The last line of standard output holds the fitness,
+    then as many values as there are `constraints`, which must all be 0 or less.
+    """
+
+    command: Annotated[list[str], BeforeValidator(_anchored), Field(min_length=1)]
+    space: Space = field()  # type: ignore[misc]
+    files: list[File] | None = None
+    constraints: Whole = 0
+
+    def load(self) -> None:
+        super().load()
+        if not shutil.which(self.command[0]):
+            raise InputError(f"{self.command[0]} is not a program that can be run", "command")
+        for path in self.files or ():
+            if not path.exists():
+                raise InputError(f"there is no {path}", "files")
+
+    def measure(self, genomes: Array, seeds: Array | None = None) -> Floats:
+        scores, objectives = blank_scores(len(genomes), len(self.signs)), len(self.signs)
+        for row, genome in enumerate(self.space.present(self.space.decode(genomes))):
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                numbers = self._run(plain(genome), Path(folder), None if seeds is None else int(seeds[row]))
+            scores[row, FITNESS:], scores[row, VIOLATION] = numbers[:objectives], numbers[objectives:].clip(0).sum()
+        return scores
+
+    def _run(self, genome: Any, folder: Path, seed: int | None) -> Floats:
+        for path in self.files or ():
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, folder / path.name)
+        (folder / "genome.json").write_text(json.dumps(genome))
+        values = genome.values() if isinstance(genome, dict) else genome
+        line = " ".join(str(item) for value in values for item in (value if isinstance(value, list) else [value]))
+        environment = os.environ | ({} if seed is None else {"ISLANDS_SEED": str(seed % 2**31)})
+        # Files, not pipes: a pipe stays open for as long as anything that the program started.
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            status = subprocess.run(
+                self.command, input=f"{line}\n".encode(), stdout=out, stderr=err, cwd=folder, env=environment
+            ).returncode
+            output, errors = _tail(out), _tail(err)
+        last, wanted = output.rpartition("\n")[2], len(self.signs) + self.constraints
+        try:
+            if not status:
+                return np.array(last.replace(",", " ").split(), float).reshape(wanted)
+            cause = f"exited with status {status}"
+        except ValueError:
+            cause = f"should end its output with a line of {wanted} number(s), but printed {last!r:.80}"
+        by_signal = -status in signals.STOP_SIGNALS or status - 128 in signals.STOP_SIGNALS
+        raise EvaluationError(f"{self.command[0]} {cause} on the genome {genome}\n{errors}".strip(), by_signal)
+
+
+def _tail(file: Any) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - 8192, 0))
+    return file.read().decode(errors="replace").strip()

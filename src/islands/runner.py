@@ -1,0 +1,181 @@
+"""Wires a config, a backend and the output file to the run loop."""
+
+import contextlib
+import os
+import platform
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import tomli_w
+
+from islands import __version__
+from islands.analysis.result import Result
+from islands.backends.choice import full_team, present_team
+from islands.backends.launcher import allowed_cores
+from islands.backends.team import Team
+from islands.config.continuation import continued_plan, saved_config
+from islands.config.resolve import OPTIONS, resolve
+from islands.config.tables import read_toml
+from islands.core import signals
+from islands.core.catalogue import Count, File, Settings
+from islands.core.code import Code, describe
+from islands.core.errors import InputError, Interrupted, RunError
+from islands.core.threads import one_thread
+from islands.evaluation.archive import front_rows
+from islands.model.lead import Lead
+from islands.model.loop import work
+from islands.model.plan import Plan
+from islands.progress import progress_display
+from islands.storage.output import claim
+from islands.storage.reader import StoredRun, open_run
+from islands.storage.recorder import Recorder
+
+
+class Options(Settings):
+    """The run goes to the file `output`. One that exists is kept, unless you `overwrite` or `resume` it.
+
+    The `backend` is "auto", "serial", "processes" or "mpi", with a number of `workers`. `callback` is called after
+    each generation, and stops the run by returning True. `quiet` hides the progress.
+    """
+
+    output: File | None = None
+    overwrite: bool = False
+    resume: bool = False
+    backend: str = "auto"
+    workers: Count | None = None
+    callback: Code | None = None
+    quiet: bool = True
+
+    def check(self) -> None:
+        if self.resume and (self.overwrite or not self.output):
+            raise InputError("needs an output file, and cannot go with overwrite", "resume")
+
+
+def run(problem: Any = None, **settings: Any) -> Result:
+    """Runs a problem, a kind's name, an instance file or a `.toml` config.
+
+    The keywords are the config's top-level keys, such as `islands`, `seed`, `algorithm`, `migration`, `stop`,
+    `output` and `workers`; they replace a config's own. docs/reference.md lists them all.
+    """
+    is_config = isinstance(problem, str | os.PathLike) and Path(problem).suffix.lower() == ".toml"
+    given = {key: value for key, value in settings.items() if value is not None}
+    return execute((read_toml(problem) if is_config else {"problem": problem}) | given)
+
+
+def resume(path: str | os.PathLike, **settings: Any) -> Result:
+    """Continues the run in a file, or extends it with a new `stop`.
+
+    Give `problem` again if its function was a lambda or another that cannot be imported by name.
+    """
+    return execute(saved_config(open_run(path)) | settings | {"output": path, "resume": True})
+
+
+def execute(config: Mapping[str, Any], use_cores: bool = False) -> Result:
+    options = Options(**{key: config[key] for key in OPTIONS if config.get(key) is not None})
+    with signals.listening(), present_team(options.backend, options.workers) as present:
+        with contextlib.ExitStack() as held:
+            path = present.agree(lambda: _claimed(options, held) if present.rank == 0 else None)
+            path, seed = present.broadcast((path, secrets.randbelow(2**32)))
+            resuming = present.broadcast(options.resume and path.exists())
+            earlier = present.agree(lambda: open_run(path) if resuming else None)
+            plan = present.agree(lambda: _plan(config, options, earlier, seed, present))
+            stored = earlier
+            if not _is_complete(earlier, plan):
+                workers = _worker_count(options, plan, present, use_cores)
+                stored = _carry_out(plan, options, present, workers, path, earlier)
+        if present.size > 1:  # every rank returns the result, once rank 0 has it whole
+            stored = present.broadcast(None if path else stored) or open_run(path)
+    assert stored
+    result = Result(stored)
+    if result.status == "interrupted":
+        raise Interrupted(result)
+    return result
+
+
+def _claimed(options: Options, held: contextlib.ExitStack) -> Path | None:
+    return options.output and held.enter_context(claim(options.output, options.overwrite or options.resume))
+
+
+def _plan(config: Mapping[str, Any], options: Options, earlier: StoredRun | None, seed: int, present: Team) -> Plan:
+    ranks = present.size if present.name == "mpi" else None
+    plan = continued_plan(earlier, config) if earlier else resolve(config, seed, ranks)
+    if not earlier or "state/elapsed" not in earlier:
+        plan.check_initial()
+    if options.callback:
+        _ = options.callback.function
+    return plan
+
+
+def _is_complete(earlier: StoredRun | None, plan: Plan) -> bool:
+    if not earlier or earlier.attributes["status"] != "finished" or earlier.attributes["stop_reason"] == "callback":
+        return False
+    same_stop = saved_config(earlier)["stop"] == plan.stop.to_config()
+    return same_stop or earlier.attributes["total_evaluations"] >= (plan.stop.evaluations or np.inf)
+
+
+def _worker_count(options: Options, plan: Plan, present: Team, use_cores: bool) -> int:
+    if present.name == "mpi":
+        return present.size
+    if options.workers or options.backend == "serial" or not (use_cores or options.backend == "processes"):
+        return options.workers or 1
+    return min(allowed_cores(), plan.islands) if plan.problem.is_batched else allowed_cores()
+
+
+def _carry_out(
+    plan: Plan, options: Options, present: Team, workers: int, path: Path | None, earlier: StoredRun | None
+) -> StoredRun | None:
+    with one_thread(), full_team(present, workers, partial(work, plan)) as team, team.working():
+        if team.rank:
+            work(plan, team)
+            return None
+        callback = options.callback.function if options.callback else None
+        recorder = new_recorder(plan, path, team)
+        with contextlib.closing(recorder), progress_display(plan, options.quiet) as display:
+            with _leading(plan, recorder, earlier, callback, display) as lead:
+                work(plan, team, lead)
+            return recorder.stored()
+
+
+def new_recorder(plan: Plan, path: Path | None, team: Team) -> Recorder:
+    problem = plan.problem
+    attributes = {
+        "seed": plan.seed,
+        "config": tomli_w.dumps(plan.to_config()),
+        "problem": problem.title,
+        "maximize": np.array(problem.signs).clip(max=0) * -1,
+        "backend": team.name,
+        "workers": team.size,
+        "islands_version": __version__,
+        "numba_version": numba.__version__,
+        "numpy_version": np.__version__,
+        "python_version": platform.python_version(),
+    }
+    front = partial(front_rows, signs=problem.signs, limit=plan.front)
+    return Recorder(path, problem, plan.islands, attributes, front)
+
+
+@contextlib.contextmanager
+def _leading(
+    plan: Plan, recorder: Recorder, earlier: StoredRun | None, callback: Callable | None, display: Callable | None
+) -> Iterator[Lead]:
+    """However the run ends, the file says so, and keeps its last whole generation."""
+    checkpoint = earlier.checkpoint() if earlier else None
+    if earlier and checkpoint:
+        recorder.continue_from(earlier, checkpoint)
+    lead = Lead(plan, recorder, checkpoint, callback, display)
+    if recorder.path and not checkpoint:
+        recorder.save("running", "", None, None)
+    try:
+        yield lead
+    except BaseException as error:
+        status, reason = ("interrupted", "signal") if isinstance(error, Interrupted) else ("failed", describe(error))
+        # Until it has saved something newer, a resumed run leaves the file as it found it.
+        if recorder.path and (not checkpoint or lead.latest is not checkpoint):
+            with contextlib.suppress(RunError):
+                recorder.save(status, reason, lead.latest, lead.checkpoint)
+        raise

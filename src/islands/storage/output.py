@@ -1,0 +1,48 @@
+"""The right to write one output file."""
+
+import contextlib
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from islands.core.errors import InputError
+from islands.core.locks import take_lock
+
+
+def fresh_name() -> Path:
+    return Path(f"islands-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.h5")
+
+
+@contextlib.contextmanager
+def claim(output: Path, may_exist: bool) -> Iterator[Path]:
+    """Gives the real path, which no other run can claim until the context ends."""
+    path = Path(os.path.realpath(output))
+    if path.exists() and not path.is_file():
+        raise InputError(f"the output {output} is not a regular file")
+    lock = path.with_name(f".{path.name}.lock")
+    descriptor = _lock(lock, output)
+    try:
+        if path.exists() and not may_exist:
+            raise InputError(f"{output} exists. Use --overwrite to replace it, or --resume to continue it.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"cannot write {output}: it is read-only")
+        yield path
+    finally:
+        lock.unlink(missing_ok=True)
+        os.close(descriptor)
+
+
+def _lock(lock: Path, output: Path) -> int:
+    while True:
+        try:
+            descriptor = take_lock(lock, wait=False)
+        except BlockingIOError:
+            raise InputError(f"another run is writing {output}") from None
+        except OSError as error:
+            raise InputError(f"cannot write {output}: {error.strerror}") from None
+        with contextlib.suppress(FileNotFoundError):  # the last holder may have removed it meanwhile
+            if os.path.samestat(os.fstat(descriptor), lock.stat()):
+                return descriptor
+        os.close(descriptor)

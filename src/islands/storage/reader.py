@@ -1,0 +1,85 @@
+"""Reads a run, from its file or from memory. Only arrays and text are read: never code."""
+
+import io
+import os
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from islands.core.arrays import Array
+from islands.core.errors import InputError
+from islands.storage.layout import FORMAT_VERSION, ROW_AXES, Checkpoint, unflatten_states
+
+_SMALL_FILE = 1 << 20  # read whole, so that thousands of results can be open at once
+
+
+class StoredRun:
+    """The attributes and datasets of a run. A dataset is read when it is asked for."""
+
+    def __init__(self, attributes: dict[str, Any], datasets: Mapping[str, Any], path: Path | None = None) -> None:
+        self.attributes, self.datasets, self.path = attributes, datasets, path
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.datasets
+
+    def __getitem__(self, path: str) -> Array:
+        return np.array(self.datasets[path][()], copy=None if self.path else True)
+
+    def paths(self, group: str = "") -> list[str]:
+        """The datasets in a group and below it, without the axes."""
+        prefix = f"{group}/" if group else ""
+        if isinstance(self.datasets, dict):
+            return [path for path in self.datasets if path.startswith(prefix)]
+        found: dict[str, Any] = {}
+        if not group or group in self.datasets:
+            self.datasets[group or "/"].visititems(found.__setitem__)
+        return [prefix + name for name, item in found.items() if hasattr(item, "shape") and not item.is_scale]
+
+    def group(self, group: str) -> dict[str, Array]:
+        return {path.removeprefix(f"{group}/"): self[path] for path in self.paths(group)}
+
+    def checkpoint(self) -> Checkpoint | None:
+        if "state/elapsed" not in self:
+            return None
+        lead = self.group("state/lead")
+        islands = unflatten_states(self.group("state/islands"), self.datasets["elapsed"].shape[1])
+        generation = int(lead["generation"])
+        lengths = {}
+        for path in self.paths():
+            table = path.rpartition("/")[0]
+            if not table:
+                lengths[path] = generation + 1
+            elif table in ROW_AXES and f"state/rows/{table}" in self:
+                lengths[path] = int(self[f"state/rows/{table}"])
+        return Checkpoint(generation, float(self["state/elapsed"]), lead, islands, lengths)
+
+    def __reduce__(self) -> tuple:
+        return StoredRun, (self.attributes, {path: self[path] for path in self.paths()}, self.path)
+
+
+def open_run(path: str | os.PathLike) -> StoredRun:
+    """The file as it is now. A run that goes on replaces it, and leaves this view as it was."""
+    import h5py
+
+    try:
+        # Through a Python file, HDF5 takes no lock, so this neither fails without locks nor hinders others.
+        small = os.path.getsize(path) < _SMALL_FILE
+        source = io.BytesIO(Path(path).read_bytes()) if small else open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        file = h5py.File(source, "r")
+    except OSError:
+        source.close()
+        raise InputError(f"{path} is not an HDF5 file, or is damaged") from None
+    attributes = {name: value.item() if isinstance(value, np.generic) else value for name, value in file.attrs.items()}
+    run = StoredRun(attributes, file, Path(path))
+    weakref.finalize(run, lambda: (file.close(), source.close()))
+    if not {"format_version", "status", "config"} <= attributes.keys():
+        raise InputError(f"{path} was not written by islands")
+    if attributes["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} has format {attributes['format_version']}, which needs a newer islands")
+    return run

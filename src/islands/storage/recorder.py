@@ -1,0 +1,142 @@
+"""Collects a run's history as it comes, and lays the run out as a file or in memory."""
+
+import contextlib
+import io
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from islands.core.arrays import KEY, Array, Floats
+from islands.core.errors import RunError
+from islands.core.evaluator import EVALUATIONS, FAILURES
+from islands.core.problem import BaseProblem
+from islands.core.statistics import COLUMNS
+from islands.storage.layout import FORMAT_VERSION, HISTORY, Checkpoint, Columns, Log, flatten_states, joined, members
+from islands.storage.reader import StoredRun, open_run
+from islands.storage.spool import Spool, SpoolHead, pieces
+from islands.storage.writer import write_file
+
+
+class Recorder:
+    """With a path, the history waits in unnamed files beside it, so that memory does not grow with the run."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        problem: BaseProblem,
+        islands: int,
+        attributes: dict[str, Any],
+        front_rows: Callable[[Floats], Array],
+    ) -> None:
+        self.path, self.problem, self.islands, self.front_rows = path, problem, islands, front_rows
+        self.attributes = {"format_version": FORMAT_VERSION} | attributes
+        self.keeps_state = path is not None
+        self.several = len(problem.signs) > 1
+        self.history = (*HISTORY, "hypervolume") if self.several else HISTORY
+        self.spools: dict[str, Spool] = {}
+        self.in_memory: StoredRun | None = None
+        self.append(np.empty((0, islands, len(COLUMNS))), [])
+        numbers = dict.fromkeys(("generation", "source", "destination"), np.empty(0, np.int64))
+        fitness, kept = np.empty((0, len(problem.signs))), np.empty(0, np.uint8)
+        self._extend(self._table("migrations", numbers | {"fitness": fitness, "kept": kept}))
+
+    def append(self, rows: Floats, logs: list[Log]) -> None:
+        """`rows` is (generation, island, column). Logs come in the order of the islands."""
+        datasets = {name: rows[..., COLUMNS.index(name)] for name in self.history}
+        datasets["evaluations"] = datasets["evaluations"].astype(np.int64)
+        for table in {table for log in logs for table in log.tables}:
+            columns = joined([log.tables[table] for log in logs if table in log.tables])
+            order = np.lexsort((columns.get("island", columns.get("destination", ())), columns["generation"]))
+            datasets |= self._table(table, {name: column[order] for name, column in columns.items()})
+        self._extend(datasets)
+
+    def continue_from(self, run: StoredRun, checkpoint: Checkpoint) -> None:
+        for path, length in checkpoint.lengths.items():
+            dataset = run.datasets[path]
+            for rows in pieces(length, 8 * int(np.prod(dataset.shape[1:]))):
+                self._extend({path: dataset[rows]})
+
+    def lengths(self) -> dict[str, int]:
+        return {path: spool.length for path, spool in self.spools.items()}
+
+    def save(self, status: str, reason: str, latest: Checkpoint | None, resumable: Checkpoint | None) -> None:
+        """Shows the run as it stood at `latest`, with `resumable` as the state to go on from."""
+        attributes = self.attributes | {"status": status, "stop_reason": reason} | _totals(latest)
+        lengths = latest.lengths if latest else {}
+        datasets: dict[str, Any] = {path: SpoolHead(spool, lengths.get(path, 0)) for path, spool in self.spools.items()}
+        datasets |= {f"problem/{name}": np.asarray(array) for name, array in self.problem.arrays().items()}
+        if latest:
+            datasets |= self._outcome(latest)
+        if self.path is None:
+            whole = {p: d.read(slice(None)) if isinstance(d, SpoolHead) else d for p, d in datasets.items()}
+            self.in_memory = StoredRun(attributes, whole)
+            return
+        with self._writing():
+            write_file(self.path, attributes, datasets | (_state(resumable) if resumable else {}))
+
+    def stored(self) -> StoredRun:
+        return self.in_memory or open_run(self.path or "")
+
+    def close(self) -> None:
+        for spool in self.spools.values():
+            with contextlib.suppress(OSError):  # it flushes, and the disk may be full
+                spool.file.close()
+
+    def _extend(self, datasets: Columns) -> None:
+        with self._writing():
+            for path, rows in datasets.items():
+                if path not in self.spools:
+                    file = tempfile.TemporaryFile(dir=self.path.parent) if self.path else io.BytesIO()  # noqa: SIM115
+                    self.spools[path] = Spool(file, rows)
+                self.spools[path].append(rows)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RunError(f"cannot write {self.path}: {error.strerror}. Its last save is untouched.") from None
+
+    def _table(self, group: str, columns: Columns) -> Columns:
+        if not self.several:
+            columns = columns | {"fitness": columns["fitness"][..., 0]}
+        return {f"{group}/{name}": column for name, column in columns.items()}
+
+    def _outcome(self, checkpoint: Checkpoint) -> Columns:
+        space, states = self.problem.space, checkpoint.islands
+        populations = []
+        for island, state in enumerate(states):
+            order = np.argsort(state["search.scores"][:, KEY], kind="stable")
+            columns = members(space, state["search.genomes"][order], state["search.scores"][order])
+            populations.append({"island": np.full(len(order), island)} | columns)
+        datasets = self._table("population", joined(populations))
+        best = min(states, key=lambda state: state["best_scores"][0, KEY])
+        if best["best_scores"][0, KEY] < np.inf:
+            columns = members(space, best["best_genome"], best["best_scores"])
+            datasets |= self._table("best", {name: column[0] for name, column in columns.items()})
+        if self.several:
+            genomes, scores = (np.concatenate([s[f"archive.{part}"] for s in states]) for part in ("genomes", "scores"))
+            rows = self.front_rows(scores)
+            datasets |= self._table("front", members(space, genomes[rows], scores[rows]))
+            datasets["reference/point"] = states[0]["reference"]
+        return datasets
+
+
+def _totals(checkpoint: Checkpoint | None) -> dict[str, Any]:
+    counts = sum((state["counts"] for state in checkpoint.islands), 0) if checkpoint else np.zeros(2)
+    return {
+        "generations": checkpoint.generation if checkpoint else 0,
+        "total_evaluations": int(np.asarray(counts)[EVALUATIONS]),
+        "failures": int(np.asarray(counts)[FAILURES]),
+        "seconds": checkpoint.elapsed if checkpoint else 0.0,
+    }
+
+
+def _state(checkpoint: Checkpoint) -> Columns:
+    rows = {path.split("/")[0]: length for path, length in checkpoint.lengths.items() if "/" in path}
+    groups: dict[str, Any] = {"lead": checkpoint.lead, "islands": flatten_states(checkpoint.islands), "rows": rows}
+    datasets = {f"state/{group}/{name}": np.asarray(a) for group, items in groups.items() for name, a in items.items()}
+    return datasets | {"state/elapsed": np.array(checkpoint.elapsed)}

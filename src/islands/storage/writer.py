@@ -1,0 +1,81 @@
+"""Writes a whole file beside the output, then renames it, so that the output is never half written."""
+
+import contextlib
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from islands.storage.layout import axes
+from islands.storage.spool import SpoolHead, pieces
+
+# NetCDF's mark for an axis that has no coordinates. Such a scale takes no room.
+_BARE_AXIS = "This is a netCDF dimension but not a netCDF variable."
+
+
+class _PatientFile(io.FileIO):
+    """Holds a write error back until HDF5 has closed the file: it can crash if it meets one on the way."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = error
+            return size or 0
+
+
+def write_file(path: Path, attributes: Mapping[str, Any], datasets: Mapping[str, Any]) -> None:
+    import h5py
+
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with _PatientFile(draft, "w+") as raw:
+            with h5py.File(raw, "w") as file:
+                file.attrs.update(attributes)
+                _fill(file, datasets)
+            if raw.error:
+                raise raw.error
+            os.fsync(raw.fileno())
+        os.replace(draft, path)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _fill(file: Any, datasets: Mapping[str, Any]) -> None:
+    scales: dict[tuple[str, str], Any] = {}
+    for path, source in datasets.items():
+        if isinstance(source, SpoolHead):
+            dataset = file.create_dataset(path, source.shape, source.dtype)
+            for rows in pieces(source.length, source.spool.row_bytes):
+                dataset[rows] = source.read(rows)
+        else:
+            dataset = file.create_dataset(path, data=source)
+        group = path.rpartition("/")[0]
+        for axis, name in enumerate(axes(path, len(source.shape))):
+            if (group, name) not in scales:
+                scales[group, name] = _scale(file, group, name, source.shape[axis])
+            dataset.dims[axis].attach_scale(scales[group, name])
+
+
+def _scale(file: Any, group: str, name: str, length: int) -> Any:
+    scale = file.create_dataset(f"{group}/{name}", (length,), np.int64)
+    scale.make_scale(f"{_BARE_AXIS}{length:10}" if group else name)
+    if not group:
+        for rows in pieces(length, 8):
+            scale[rows] = np.arange(rows.start, rows.stop)
+    return scale
