@@ -1,5 +1,8 @@
 """What `import islands` offers."""
 
+from islands.algorithms.cmaes import CMAES
+from islands.algorithms.de import DE, SHADE
+from islands.algorithms.eax import EAX
 from islands.algorithms.ga import GA, NSGA2
 from islands.analysis.result import Best, Result, load
 from islands.config.resolve import build_problem as make_problem
@@ -15,7 +18,32 @@ from islands.problems.program import Program
 from islands.runner import resume, run
 
 __all__ = [
-    "GA", "NSGA2", "Best", "Binary", "Choice", "Coded", "Evaluation", "InputError", "Integer", "Interrupted",
-    "Migration", "Mixed", "Permutation", "Problem", "Program", "Progress", "Real", "Result", "RunError", "Stop",
-    "load", "make_problem", "resume", "run",
+    "CMAES",
+    "DE",
+    "EAX",
+    "GA",
+    "NSGA2",
+    "SHADE",
+    "Best",
+    "Binary",
+    "Choice",
+    "Coded",
+    "Evaluation",
+    "InputError",
+    "Integer",
+    "Interrupted",
+    "Migration",
+    "Mixed",
+    "Permutation",
+    "Problem",
+    "Program",
+    "Progress",
+    "Real",
+    "Result",
+    "RunError",
+    "Stop",
+    "load",
+    "make_problem",
+    "resume",
+    "run",
 ]  # fmt: skip

@@ -12,6 +12,7 @@ from islands.core.errors import InputError
 from islands.core.evaluator import Evaluator
 from islands.core.problem import BaseProblem, Budget
 from islands.core.random import generator
+from islands.core.state import attribute_arrays, restore_attributes
 from islands.core.statistics import diversity_kernel, summarise
 
 MAX_POPULATION = 10_000_000
@@ -62,6 +63,7 @@ class Search:
         self.problem, self.space = evaluator.problem, evaluator.problem.space
         self.diversity = diversity_kernel(self.problem)
         self.generation = 0
+        self.fewest = 1  # a population that shrinks keeps enough members to send its migrants
         self.credit, self.standstill, self.lowest_key = 0.0, 0, np.inf
 
     def initialise(self, genomes: Array) -> None:
@@ -118,8 +120,7 @@ class Search:
         summarise(self.scores, self.diversity(self.genomes, self.space.bounds), self.evaluator.books, row)
 
     def state(self) -> dict[str, Array]:
-        return {name: np.array(getattr(self, name)) for name in self.state_names}
+        return attribute_arrays(self)
 
     def restore(self, state: dict[str, Array]) -> None:
-        for name in self.state_names:
-            setattr(self, name, state[name].copy() if state[name].ndim else state[name].item())
+        restore_attributes(self, state)

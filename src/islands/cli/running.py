@@ -21,7 +21,6 @@ Resume = Annotated[bool, typer.Option("--resume", help="Continue the output file
 
 
 def _configured(config: dict[str, Any], settings: list[str] | None, **flags: Any) -> dict[str, Any]:
-    import islands.config.resolve  # noqa: F401  (the catalogue tells a problem's kind from a file name)
     from islands.config.tables import parse_setting, with_setting
 
     given = {key: value for key, value in flags.items() if value is not None and value is not False}

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from islands import algorithms, operators, problems  # noqa: F401  (they fill the catalogue)
+import islands.config.parts  # noqa: F401
 from islands.algorithms.base import Algorithm
 from islands.config.defaults import DEFAULT_STOP, default_islands, default_setup
 from islands.config.tables import as_table, with_setting

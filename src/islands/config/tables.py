@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import islands.config.parts  # noqa: F401
 from islands.core.catalogue import Settings
 from islands.core.code import Code, ConfigText
 from islands.core.errors import InputError
+from islands.core.problem import BaseProblem
 
 
 def read_toml(path: str | os.PathLike) -> dict[str, Any]:
@@ -62,8 +64,6 @@ def as_table(value: Any, name: str = "") -> dict[str, Any]:
 
 
 def _is_path(text: str) -> bool:
-    from islands.core.problem import BaseProblem
-
     if text in BaseProblem.kinds:
         return False
     return os.path.exists(getattr(text, "folder", Path()) / text) or (":" not in text and bool({".", "/"} & set(text)))

@@ -85,8 +85,17 @@ def tabulated(cities: Cities) -> Cities:
     return Cities(EXPLICIT, cities.points, matrix)
 
 
+_last_found: list[tuple[Cities, int, Array]] = []
+
+
 def nearest(cities: Cities, count: int) -> Array:
-    """For each city, the `count` nearest others, the nearest first."""
+    """For each city, the `count` nearest others, the nearest first. A worker's islands share one list."""
+    if not (_last_found and _last_found[0][0] is cities and _last_found[0][1] == count):
+        _last_found[:] = [(cities, count, _find_nearest(cities, count))]
+    return _last_found[0][2]
+
+
+def _find_nearest(cities: Cities, count: int) -> Array:
     size, count = cities.size, min(count, cities.size - 1)
     if cities.metric == EXPLICIT:
         found = np.argsort(cities.matrix, axis=1, kind="stable")[:, : count + 1]

@@ -109,6 +109,14 @@ class Evaluator:
         np.fmin(scores[:, KEY], np.inf, out=scores[:, KEY])
         return scores
 
+    def evaluate_changed(self, genomes: Array, originals: Array, their_scores: Floats) -> Floats:
+        """Like `evaluate`, but a genome that equals its original keeps that one's scores."""
+        if self.repair:
+            self.repair(genomes)
+        scores, changed = their_scores.copy(), (genomes != originals).any(axis=1) | self.problem.is_noisy
+        evaluate_rows(self.fitness, self.problem.data, genomes, scores, np.flatnonzero(changed), self.books)
+        return scores
+
     def reevaluate(self, genomes: Array, scores: Floats) -> None:
         """Scores survivors afresh, as far as the budget goes."""
         rows = np.arange(min(len(genomes), self.allowance))

@@ -20,6 +20,7 @@ class Island:
         self.evaluator = plan.constraints.evaluator(plan.problem)
         self.pipeline = Pipeline(self.evaluator, measure, plan.evaluation, plan.front, noise)
         self.search = plan.algorithm_of(number).start(self.evaluator, self.rng)
+        self.search.fewest = plan.migration.migrants
         self.reference = np.zeros(len(plan.problem.signs))
         # A migrant is one record, so that a group of them travels as one buffer.
         space, columns = plan.problem.space, FITNESS + len(plan.problem.signs)
@@ -51,7 +52,7 @@ class Island:
             row[RECORD] = -row[HYPERVOLUME]
 
     def emigrants(self) -> Array:
-        rows = self.plan.migration.leaving(self.search.scores, self.rng)
+        rows = self.departed = self.plan.migration.leaving(self.search.scores, self.rng)
         group = np.zeros(len(rows), self.migrant)
         group["source"], group["scores"] = self.number, self.search.scores[rows]
         group["genome"] = self.search.genomes[rows]
@@ -61,7 +62,7 @@ class Island:
         """Places those in the inbox."""
         group, self.inbox = self.inbox, self.inbox[:0]
         scores, kept = group["scores"], np.zeros(len(group), np.uint8)
-        slots, arrivals = self.plan.migration.places(self.search.scores, scores, self.rng)
+        slots, arrivals = self.plan.migration.places(self.search.scores, scores, self.departed, self.rng)
         if len(slots):
             kept[arrivals] = self.search.accept(slots, group["genome"][arrivals], scores[arrivals])
         columns = {"source": group["source"].copy(), "fitness": scores[:, FITNESS:].copy(), "kept": kept}

@@ -10,6 +10,7 @@ import numpy as np
 from islands.core import signals
 from islands.core.arrays import FITNESS, KEY, VIOLATION
 from islands.core.errors import RunError
+from islands.core.state import attribute_arrays, restore_attributes
 from islands.model.allocation import shares
 from islands.model.archipelago import next_multiple
 from islands.model.messages import Order, Report
@@ -58,7 +59,7 @@ class Lead:
         self.in_tail = False
         if checkpoint:
             self.origin -= checkpoint.elapsed
-            self.standing.restore(checkpoint.lead)
+            restore_attributes(self.standing, checkpoint.lead)
             self.shares = checkpoint.lead["shares"]
 
     @property
@@ -138,7 +139,7 @@ class Lead:
 
     def save(self, islands: list[State]) -> None:
         began = time.monotonic()
-        state = self.standing.state() | {"shares": self.shares}
+        state = attribute_arrays(self.standing) | {"shares": self.shares}
         self.latest = Checkpoint(self.standing.generation, self.elapsed, state, islands, self.recorder.lengths())
         if not self.in_tail:
             self.checkpoint = self.latest

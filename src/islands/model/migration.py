@@ -6,6 +6,7 @@ import numpy as np
 
 from islands.core.arrays import KEY, Floats, Indices, Stream
 from islands.core.catalogue import Count, Settings, Whole
+from islands.core.errors import InputError
 from islands.core.random import generator
 from islands.model.topology import Isolated, Ring, Topology
 
@@ -14,8 +15,8 @@ class Migration(Settings):
     """Every `interval` generations, copies of `migrants` members go to each neighbour in the `topology`.
 
     The `emigrants` are the "best" or "random" members. They `replace` the "worst" if they are better, the worst
-    in any case ("worst_always"), or "random" members other than the best. With `delay`, they arrive one
-    migration later, so that no island waits for a slower one. With `rebalance`, islands that have an `effort`
+    in any case ("worst_always"), "random" members other than the best, or those that left ("emigrants"), so
+    that members move and none is copied. With `delay`, they arrive one migration later, so that no island waits for a slower one. With `rebalance`, islands that have an `effort`
     give some of it to those that improve the overall best.
     """
 
@@ -23,9 +24,13 @@ class Migration(Settings):
     interval: Count = 25
     migrants: Whole = 2
     emigrants: Literal["best", "random"] = "best"
-    replace: Literal["worst", "worst_always", "random"] = "worst"
+    replace: Literal["worst", "worst_always", "random", "emigrants"] = "worst"
     delay: bool = False
     rebalance: bool = False
+
+    def check(self) -> None:
+        if self.replace == "emigrants" and self.delay:
+            raise InputError("cannot go with replace = 'emigrants', whose places are gone by then", "delay")
 
     def happens(self, islands: int) -> bool:
         return islands > 1 and self.migrants > 0 and not isinstance(self.topology, Isolated)
@@ -35,9 +40,11 @@ class Migration(Settings):
             return generator(rng).choice(len(scores), self.migrants, replace=False)
         return scores[:, KEY].argsort(kind="stable")[: self.migrants]
 
-    def places(self, scores: Floats, arriving: Floats, rng: Stream) -> tuple[Indices, Indices]:
+    def places(self, scores: Floats, arriving: Floats, departed: Indices, rng: Stream) -> tuple[Indices, Indices]:
         """The rows that are given up, and the arrivals that take them."""
         slots = scores[:, KEY].argsort(kind="stable")[::-1]
+        if self.replace == "emigrants":
+            slots = departed
         if self.replace == "random":
             slots = generator(rng).permutation(slots[:-1])
         arrivals = arriving[:, KEY].argsort(kind="stable")[: len(slots)]

@@ -5,13 +5,14 @@ import numpy as np
 from islands.core.arrays import INFEASIBLE, Floats
 from islands.core.statistics import RECORD, SPENT
 from islands.model.plan import Plan
-from islands.storage.layout import State
 
 # An evaluation budget cannot end a run whose children all equal their parents.
 IDLE_GENERATIONS = 1000
 
 
 class Standing:
+    state_names = ("generation", "evaluations", "record", "improved_at", "evaluated_at", "led_at")
+
     def __init__(self, plan: Plan) -> None:
         self.plan, self.stop = plan, plan.stop
         self.generation, self.evaluations = -1, 0
@@ -58,12 +59,3 @@ class Standing:
         stop = self.stop
         pairs = (self.generation, stop.generations), (self.evaluations, stop.evaluations), (elapsed, stop.seconds)
         return max((min(value / limit, 1.0) for value, limit in pairs if limit), default=None)
-
-    _SAVED = ("generation", "evaluations", "record", "improved_at", "evaluated_at", "led_at")
-
-    def state(self) -> State:
-        return {name: np.array(getattr(self, name)) for name in self._SAVED}
-
-    def restore(self, state: State) -> None:
-        for name in self._SAVED:
-            setattr(self, name, state[name].copy() if state[name].ndim else state[name].item())

@@ -92,8 +92,31 @@ class Knapsack(FileProblem, kind="knapsack"):
     def arrays(self) -> dict[str, Array]:
         return self._source._asdict() | {"names": np.char.encode(np.array(self._source.names, str))}
 
+    @cached_property
+    def by_utility(self) -> Indices:
+        """The items, the most valuable for their weight first."""
+        values, weights, limits = self.data
+        prices = np.ones(1)
+        if len(limits) > 1:
+            from scipy.optimize import linprog
+
+            relaxed = linprog(-values, weights, limits, bounds=(0, 1))
+            prices = -relaxed.ineqlin.marginals if relaxed.success else np.ones(len(limits))
+        return np.argsort(-values / np.maximum(prices @ weights, 1e-100), kind="stable")
+
     def setup(self, budget: Budget) -> dict[str, Any]:
-        return {}
+        """Chu and Beasley's GA, on islands that start afresh when they stall. Migrants would undo the restarts."""
+        mutation = {"kind": "bit_flip", "times": min(2, self.space.size)}
+        algorithm = {"kind": "ga", "population": budget.population(100), "mutation": mutation, "unique": True}
+        algorithm["local_search"] = "repair_and_fill"
+        if self.tradeoff:
+            return {"algorithm": algorithm | {"kind": "nsga2", "mutation": "bit_flip"}}
+        patience = 100 * min(len(self.data.limits), 10)
+        return {
+            "algorithm": algorithm | {"restart": patience},
+            "migration": {"topology": "none"},
+            "stop": {"stall": 3 * patience},
+        }
 
     @staticmethod
     @kernel(reorder=True)

@@ -52,7 +52,16 @@ class QAP(FileProblem, kind="qap"):
         return Permutation(len(self.data.a))
 
     def setup(self, budget: Budget) -> dict[str, Any]:
-        return {}
+        """Short tabu searches from far-flung children, on islands that start afresh when they stall."""
+        size = self.space.size
+        algorithm = {"kind": "ga", "population": budget.population(16), "unique": True, "restart": 30}
+        operators = {
+            "selection": "random",
+            "crossover": {"kind": "cycle", "rate": 1},
+            "mutation": {"kind": "swap", "times": max(size // 5, 1)},
+            "local_search": {"kind": "swap", "patience": size},
+        }
+        return {"algorithm": algorithm | operators, "migration": {"topology": "none"}, "stop": {"stall": 100}}
 
     @staticmethod
     @kernel(reorder=True)

@@ -105,8 +105,8 @@ def _flip_search(network: Network, genomes: Array, rng: Stream) -> None:
     to_base, between = network
     size = to_base.size
     first, second = np.empty(size), np.empty(size)  # each station's distances to its two nearest heads
-    for heads in genomes:
-        station, unchanged = below(size, rng), 0
+    for row in range(len(genomes)):
+        heads, station, unchanged = genomes[row], below(size, rng), 0
         for j in range(size):
             _find_heads(between, heads, j, first, second)
         while unchanged < size:

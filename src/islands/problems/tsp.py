@@ -67,7 +67,18 @@ class TSP(FileProblem, kind="tsp"):
         return cities._asdict() | {"names": np.char.encode(np.array(names, str))}
 
     def setup(self, budget: Budget) -> dict[str, Any]:
-        return {}
+        """Edge assembly lives on diversity, so the islands trade members instead of copying their best."""
+        size = self.space.size
+        members = 256.0 if size <= 300 else 160.0
+        if budget.seconds:  # as many as converge in that time on two ordinary cores
+            members = min(budget.seconds / (1.2e-7 * size**1.7), 1200)
+        population = budget.population(max(round(members / budget.islands), 6), generations=size // 10 + 10)
+        migration = {"topology": "random", "interval": 2, "migrants": population // 2}
+        return {
+            "algorithm": {"kind": "eax", "population": population},
+            "migration": migration | {"emigrants": "random", "replace": "emigrants"},
+            "stop": {"stall": 50},
+        }
 
     @staticmethod
     @kernel

@@ -1,0 +1,16 @@
+"""Saves and restores the attributes that an object lists in `state_names`, as plain arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from islands.core.arrays import Array
+
+
+def attribute_arrays(owner: Any) -> dict[str, Array]:
+    return {name: np.array(getattr(owner, name)) for name in owner.state_names}
+
+
+def restore_attributes(owner: Any, state: dict[str, Array]) -> None:
+    for name in owner.state_names:
+        setattr(owner, name, state[name].copy() if state[name].ndim else state[name].item())

@@ -1,0 +1,64 @@
+"""Repair and fill by utility ratio (Chu and Beasley, 1998)."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from islands.core.arrays import Array, Floats, Indices, Stream
+from islands.core.errors import InputError
+from islands.core.kernels import kernel
+from islands.core.problem import BaseProblem
+from islands.operators.base import LocalSearch
+from islands.problems.knapsack import Items, Knapsack
+
+
+class RepairAndFill(LocalSearch, kind="repair_and_fill"):
+    """For knapsacks: drops the least useful items until the load fits, then adds the most useful ones that fit.
+
+    Usefulness is value over weight, with several constraints priced by the linear relaxation. If weight is an
+    objective, it only drops.
+    """
+
+    def improver(self, problem: BaseProblem) -> Callable[[Array, Stream], None]:
+        if not isinstance(problem, Knapsack):
+            raise InputError(f"'{self.kind}' needs a knapsack problem")
+        order = problem.by_utility
+        return partial(_repair, problem.data, order, problem.data.weights.T[order].copy(), not problem.tradeoff)
+
+
+@kernel(reorder=True)
+def _repair(items: Items, order: Indices, sorted_weights: Floats, fill: bool, genomes: Array, rng: Stream) -> None:
+    _, weights, limits = items
+    room, places = np.empty(limits.size), np.empty(order.size + 1, np.int64)
+    for row in range(len(genomes)):
+        over = False
+        for k in range(limits.size):
+            load = 0.0
+            for j in range(order.size):
+                load += weights[k, j] if genomes[row, j] else 0.0
+            room[k] = limits[k] - load
+            over |= room[k] < 0
+        place = order.size
+        while over and place:
+            place -= 1
+            if genomes[row, order[place]]:
+                genomes[row, order[place]], over = 0, False
+                for k in range(limits.size):
+                    room[k] += sorted_weights[place, k]
+                    over |= room[k] < 0
+        if not fill:
+            continue
+        # Few items fit even the tightest constraint, and listing those takes no branches.
+        tightest, count = room.argmin(), 0
+        for place in range(order.size):
+            places[np.uint64(count)] = place
+            count += (sorted_weights[place, tightest] <= room[tightest]) & (not genomes[row, np.uint64(order[place])])
+        for place in places[:count]:
+            fits = True
+            for k in range(limits.size):
+                fits &= sorted_weights[place, k] <= room[k]
+            if fits:
+                genomes[row, order[place]] = 1
+                for k in range(limits.size):
+                    room[k] -= sorted_weights[place, k]
