@@ -51,6 +51,10 @@ class Options(Settings):
     callback: Code | None = None
     quiet: bool = True
 
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Options":
+        return cls(**{key: config[key] for key in OPTIONS if config.get(key) is not None})
+
     def check(self) -> None:
         if self.resume and (self.overwrite or not self.output):
             raise InputError("needs an output file, and cannot go with overwrite", "resume")
@@ -76,17 +80,13 @@ def resume(path: str | os.PathLike, **settings: Any) -> Result:
 
 
 def execute(config: Mapping[str, Any], use_cores: bool = False) -> Result:
-    options = Options(**{key: config[key] for key in OPTIONS if config.get(key) is not None})
+    options = Options.of(config)
     with signals.listening(), present_team(options.backend, options.workers) as present:
         with contextlib.ExitStack() as held:
-            path = present.agree(lambda: _claimed(options, held) if present.rank == 0 else None)
-            path, seed = present.broadcast((path, secrets.randbelow(2**32)))
-            resuming = present.broadcast(options.resume and path.exists())
-            earlier = present.agree(lambda: open_run(path) if resuming else None)
-            plan = present.agree(lambda: _plan(config, options, earlier, seed, present))
+            path, earlier, plan = prepared(config, options, present, held)
             stored = earlier
             if not _is_complete(earlier, plan):
-                workers = _worker_count(options, plan, present, use_cores)
+                workers = worker_count(options, plan, present, use_cores)
                 stored = _carry_out(plan, options, present, workers, path, earlier)
         if present.size > 1:  # every rank returns the result, once rank 0 has it whole
             stored = present.broadcast(None if path else stored) or open_run(path)
@@ -95,6 +95,17 @@ def execute(config: Mapping[str, Any], use_cores: bool = False) -> Result:
     if result.status == "interrupted":
         raise Interrupted(result)
     return result
+
+
+def prepared(
+    config: Mapping[str, Any], options: Options, present: Team, held: contextlib.ExitStack
+) -> tuple[Any, StoredRun | None, Plan]:
+    """The output's path, claimed for as long as `held`; the run in it, if that is to go on; and the plan."""
+    path = present.agree(lambda: _claimed(options, held) if present.rank == 0 else None)
+    path, seed = present.broadcast((path, secrets.randbelow(2**32)))
+    resuming = present.broadcast(options.resume and path.exists())
+    earlier = present.agree(lambda: open_run(path) if resuming else None)
+    return path, earlier, present.agree(lambda: _plan(config, options, earlier, seed, present))
 
 
 def _claimed(options: Options, held: contextlib.ExitStack) -> Path | None:
@@ -118,7 +129,7 @@ def _is_complete(earlier: StoredRun | None, plan: Plan) -> bool:
     return same_stop or earlier.attributes["total_evaluations"] >= (plan.stop.evaluations or np.inf)
 
 
-def _worker_count(options: Options, plan: Plan, present: Team, use_cores: bool) -> int:
+def worker_count(options: Options, plan: Plan, present: Team, use_cores: bool) -> int:
     if present.name == "mpi":
         return present.size
     if options.workers or options.backend == "serial" or not (use_cores or options.backend == "processes"):
@@ -134,14 +145,14 @@ def _carry_out(
             work(plan, team)
             return None
         callback = options.callback.function if options.callback else None
-        recorder = new_recorder(plan, path, team)
+        recorder = _new_recorder(plan, path, team)
         with contextlib.closing(recorder), progress_display(plan, options.quiet) as display:
             with _leading(plan, recorder, earlier, callback, display) as lead:
                 work(plan, team, lead)
             return recorder.stored()
 
 
-def new_recorder(plan: Plan, path: Path | None, team: Team) -> Recorder:
+def _new_recorder(plan: Plan, path: Path | None, team: Team) -> Recorder:
     problem = plan.problem
     attributes = {
         "seed": plan.seed,

@@ -111,7 +111,7 @@ def _random_trials(genomes: Floats, weight: float, rate: float, bounds: Floats, 
     count, trials, mutant = len(genomes), genomes.copy(), np.empty(genomes.shape[1])
     for i in range(count):
         a = b = c = i
-        while a == b or b == c or a == c:
+        while (a - b) * (b - c) * (a - c) == 0:
             a, b, c = other_than(i, count, rng), other_than(i, count, rng), other_than(i, count, rng)
         for j in range(mutant.size):
             mutant[j] = genomes[a, j] + weight * (genomes[b, j] - genomes[c, j])

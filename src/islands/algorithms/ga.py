@@ -94,7 +94,7 @@ class _Breeding(Search):
         assert ga.replacement
         self.brood, self.steps = ga.replacement.brood(ga.population), ga.replacement.steps(ga.population)
         rows = self.brood + self.brood % 2
-        children = np.zeros((rows, self.space.genes), self.space.dtype)
+        children: Array = np.zeros((rows, self.space.genes), self.space.dtype)
         scores = blank_scores(rows, len(self.problem.signs))
         self.nursery = Nursery(np.zeros(rows, np.int64), children, scores, np.zeros(rows, np.int64))
         self.bounds = tiled_bounds(self.space)

@@ -69,13 +69,13 @@ def tour_text(result: Result) -> str:
     return "\n".join([*header, f"DIMENSION : {len(tour)}", "TOUR_SECTION", *map(str, tour), "-1", "EOF", ""])
 
 
-def export(result: Result, path: Path, table: str | None = None) -> None:
-    """A `.tour` file gets the best tour, and a `.csv` file one of the TABLES: by default the history."""
+def export(result: Result, path: Path, table: str) -> None:
+    """A `.tour` file gets the best tour, and a `.csv` file one of the TABLES."""
     if path.suffix.lower() == ".tour":
         path.write_text(tour_text(result), encoding="utf-8")
     elif path.suffix.lower() != ".csv":
         raise InputError(f"{path} should end in .csv or .tour")
-    elif (table or "history") not in TABLES:
+    elif table not in TABLES:
         raise unknown("table", table, TABLES)
     else:
-        write_csv(best_table(result) if table == "best" else getattr(result, table or "history"), path)
+        write_csv(best_table(result) if table == "best" else getattr(result, table), path)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from islands.analysis.schema import schema_table
 from islands.analysis.words import facts, summary
 from islands.core.arrays import Array
 from islands.core.errors import InputError
@@ -144,6 +145,25 @@ class Result:
             raise InputError(f"{self.path or 'the run'} holds no front: it needs several objectives")
         front, reference = self.stored["front/fitness"], self.stored["reference/point"]
         return float(moocore.hypervolume(front, ref=reference, maximise=self.maximize)) if len(front) else 0.0
+
+    def progress(self) -> tuple[Array, Array]:
+        """For each generation, the evaluations so far and the best feasible fitness so far (NaN until there is one).
+
+        With several objectives, the highest hypervolume of an island's population.
+        """
+        values = self.stored["best_so_far" if self.objectives == 1 else "hypervolume"]
+        best = np.fmax if self.objectives > 1 or self.maximize[0] else np.fmin
+        return self.stored["evaluations"].sum(axis=1), best.reduce(values, axis=1)
+
+    def schema(self, pattern: str) -> "pd.DataFrame":
+        """For each snapshot, the `count` of members that match a pattern such as "1**0*", and Holland's `bound`."""
+        return schema_table(self, pattern)
+
+    def plot(self, kind: str = "convergence", ax: Any = None, **options: Any) -> Any:
+        """Draws "convergence", "diversity", "migration", "solution", "front" or "schema", and returns the axes."""
+        from islands.analysis.plots import draw_run
+
+        return draw_run(self, kind, ax, **options)
 
     def to_xarray(self) -> "xr.Dataset":
         """The history, on the axes `generation` and `island`."""

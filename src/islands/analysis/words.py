@@ -47,5 +47,9 @@ def facts(result: "Result", longest_genome: int | None = _LONGEST_GENOME) -> dic
 def summary(result: "Result", longest_genome: int | None = _LONGEST_GENOME) -> str:
     lines = facts(result, longest_genome)
     width = max(map(len, lines))
-    text = "\n".join(f"{label:<{width}}  {value}" for label, value in lines.items())
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)  # no terminal codes from a file
+    return printable("\n".join(f"{label:<{width}}  {value}" for label, value in lines.items()))
+
+
+def printable(text: str) -> str:
+    """Without any terminal codes that a file may hold."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)

@@ -52,7 +52,8 @@ class ProcessTeam(Team):
         began = time.monotonic()
         while not self.inbox.getsockopt(zmq.EVENTS):
             if not wait:
-                return self._check_children()
+                self._check_children()
+                return None
             if time.monotonic() - began < _SPIN_SECONDS:
                 os.sched_yield()
             elif not self.inbox.poll(100):

@@ -1,16 +1,40 @@
 """The commands that read results and the catalogue."""
 
+import contextlib
 import json
-from typing import Annotated
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from islands.cli.app import RunFile, app
+from islands.core.errors import InputError, unknown
+
+Product = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default named after the run.")]
+Runs = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Runs' files, or folders of them.")]
+Budget = Annotated[int | None, typer.Option(min=1, metavar="N", help="Evaluations. By default the shortest run's.")]
+Target = Annotated[float | None, typer.Option(metavar="X", help="What counts as success. By default the best found.")]
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[Path]:
+    from islands.storage.reader import is_run_file
+
+    if is_run_file(path):
+        raise InputError(f"{path} holds a run, which would be lost")
+    try:
+        yield path
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    print(path)
 
 
 @app.command()
 def show(
-    file: RunFile, as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False
+    file: RunFile,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    config: Annotated[bool, typer.Option("--config", help="Print the config that repeats the run.")] = False,
 ) -> None:
     """Summarise a run, finished or not."""
     from islands.analysis.export import as_object
@@ -18,4 +42,89 @@ def show(
     from islands.analysis.words import summary
 
     result = load(file)
-    print(json.dumps(as_object(result), allow_nan=False) if as_json else summary(result, None))
+    if config:
+        print(result.config, end="")
+    else:
+        print(json.dumps(as_object(result), allow_nan=False) if as_json else summary(result, None))
+
+
+@app.command("list")
+def list_parts(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A family, a kind or a table.")] = None,
+    as_markdown: Annotated[bool, typer.Option("--markdown", help="Print the whole reference page.")] = False,
+) -> None:
+    """List the problems, algorithms, operators and settings."""
+    from islands.api import Evaluation, Migration, Stop
+    from islands.config.reference import listing, markdown
+    from islands.model.plan import Plan
+    from islands.runner import Options
+    from islands.sweeps.study import Study
+
+    tables: dict[str, Any] = {"config": Plan, "options": Options, "stop": Stop, "migration": Migration}
+    tables |= {"evaluation": Evaluation, "study": Study}
+    print("\n".join(markdown(tables) if as_markdown else listing(tables, name)))
+
+
+@app.command()
+def plot(
+    file: RunFile,
+    output: Product = None,
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--kind", metavar="NAME", help="convergence, solution, diversity, migration or front; repeatable."
+        ),
+    ] = None,
+    against: Annotated[str, typer.Option(metavar="generations|evaluations|seconds")] = "generations",
+    schema: Annotated[str, typer.Option(metavar="PATTERN", help="Count a schema such as 1**0* in the snapshots.")] = "",
+) -> None:
+    """Draw a run as PNG, SVG or PDF."""
+    from islands.analysis.plots import run_figure, usual_kinds
+    from islands.analysis.result import load
+
+    result, output = load(file), output or file.with_suffix(".png")
+    figure = run_figure(result, (kinds or []) + ["schema"] * bool(schema) or usual_kinds(result), against, schema)
+    if (ending := output.suffix[1:].lower()) not in (formats := figure.canvas.get_supported_filetypes()):
+        raise unknown("picture format", ending, formats)
+    with _writing(output):
+        figure.savefig(output, dpi=120)
+
+
+@app.command()
+def export(
+    file: RunFile,
+    output: Product = None,
+    table: Annotated[
+        str, typer.Option(metavar="NAME", help="history, best, population, migrations, front, snapshots or evaluated.")
+    ] = "history",
+) -> None:
+    """Write a table as .csv, or the best tour as TSPLIB's .tour."""
+    from islands.analysis.export import export as write
+    from islands.analysis.result import load
+
+    result = load(file)
+    with _writing(output or file.with_suffix(".csv")) as path:
+        write(result, path, table)
+
+
+@app.command()
+def compare(files: Runs, budget: Budget = None, target: Target = None) -> None:
+    """Rank the settings of several runs, and test their differences."""
+    from islands.analysis.comparison import compare as compared
+
+    print(compared(files, budget, target))
+
+
+@app.command()
+def report(files: Runs, output: Product = None, budget: Budget = None, target: Target = None) -> None:
+    """Write one HTML page on a run, or on a comparison of several."""
+    from islands.analysis.comparison import compare as compared
+    from islands.analysis.report import MOST_RUNS, best_runs, write_report
+    from islands.analysis.result import load
+    from islands.analysis.trials import files_in
+
+    paths: list[Any] = list(files_in(files))
+    comparison = compared(paths, budget, target) if len(paths) > 1 else None
+    runs = best_runs(comparison) if comparison and len(paths) > MOST_RUNS else list(map(load, paths))
+    with _writing(output or (paths[0].with_suffix(".html") if len(paths) == 1 else Path("report.html"))) as path:
+        write_report(path, comparison, runs)

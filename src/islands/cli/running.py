@@ -1,14 +1,16 @@
 """The commands that search."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from islands.backends.launcher import is_first
+from islands.backends.launcher import is_first, launch
 from islands.cli.app import Backend, Overwrite, Quiet, RunFile, Settings, Workers, app
 from islands.core import signals
+from islands.core.errors import InputError
 
 Config = Annotated[Path | None, typer.Argument(metavar="[CONFIG.toml]", help="Without one, the defaults.")]
 ProblemName = Annotated[
@@ -46,7 +48,7 @@ def _execute(config: dict[str, Any]) -> None:
 
 def resume_hint(result: Any) -> str:
     if result is None or result.path is None:
-        return "Stopped by a signal. What was saved can be resumed."
+        return "Stopped by a signal. What was saved can be resumed; for a sweep, give the same command again."
     return f"{result}\nStopped by a signal. To go on: islands resume {shlex.quote(str(result.path))}"
 
 
@@ -89,3 +91,48 @@ def resume(
     if any(setting.lstrip().startswith("stop.") for setting in settings or ()):
         config["stop"].pop(earlier.attributes["stop_reason"], None)  # that rule would end it again at once
     _execute(_configured(config, settings, output=file, resume=True, backend=backend, workers=workers, quiet=quiet))
+
+
+@app.command()
+def check(
+    config: Config = None,
+    problem: ProblemName = None,
+    settings: Settings = None,
+    backend: Backend = None,
+    workers: Workers = None,
+    output: Output = None,
+    overwrite: Overwrite = False,
+    resume: Resume = False,
+) -> None:
+    """Try a config, its fitness, the launcher and the output, and estimate time and file size."""
+    from islands.preflight import check as findings
+
+    flags = {"backend": backend, "workers": workers, "output": output, "overwrite": overwrite, "resume": resume}
+    for label, finding in findings(_configured(_read(config), settings, problem=problem, **flags)):
+        print(f"{label:<8} {finding}", flush=True)
+
+
+@app.command()
+def sweep(
+    study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="A base config, settings to vary, and seeds.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="By default results/STUDY.")
+    ] = None,
+    backend: Backend = None,
+    workers: Workers = None,
+    part: Annotated[
+        str, typer.Option(metavar="K/N", help="Only the K-th of N shares, from 0, for a job array.")
+    ] = "0/1",
+    quiet: Quiet = False,
+) -> None:
+    """Run many settings and seeds, and compare them. Started again, it goes on where it stopped."""
+    signals.listen()
+    from islands.sweeps.running import sweep as run_sweep
+
+    if not (share := re.fullmatch(r"(\d+)/(\d+)", part)):
+        raise InputError(f"--part takes K/N, such as 0/10, got '{part}'")
+    folder = output or Path("results", study.stem)
+    backend = "processes" if backend in (None, "auto") and not launch() else backend or "auto"
+    comparison = run_sweep(study, folder, backend, workers, (int(share[1]), int(share[2])), quiet)
+    if is_first() and not quiet:
+        print(f"{comparison}\nTables and report.html are in {folder}" if comparison else "Other parts are unfinished.")

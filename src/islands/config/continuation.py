@@ -27,9 +27,9 @@ def continued_plan(run: StoredRun, config: Mapping[str, Any]) -> Plan:
     """`config` describes the whole run again. Where it leaves a choice to the defaults, the saved choice holds."""
     saved = saved_config(run)
     given = {key: value for key, value in config.items() if value is not None}
-    kept = {key: saved[key] for key in ("islands", "seed", "stop") if key in saved}
+    kept: dict[str, Any] = {key: saved[key] for key in ("islands", "seed", "stop") if key in saved}
     if "algorithm" not in given:  # the set-up follows the budget, which may have grown
-        kept["algorithm"] = saved["algorithm"]
+        kept |= {"algorithm": saved["algorithm"], "initial": saved["initial"]}
         if isinstance(migration := given.get("migration", {}), Mapping):
             given["migration"] = saved["migration"] | dict(migration)
     plan = resolve(kept | given, saved["seed"])

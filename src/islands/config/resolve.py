@@ -56,7 +56,7 @@ def resolve(config: Mapping[str, Any], seed: int, ranks: int | None = None) -> P
     if _adjusts(chosen, setup["algorithm"]):
         chosen = _adjusted(setup["algorithm"], chosen)
     else:
-        setup = {}  # its migration and stop rule were meant for its own algorithm
+        setup = {}  # its other tables were meant for its own algorithm
     with _within("algorithm"):
         fitted = [Algorithm.build(each).fitted(problem, budget) for each in listed(chosen)]
     migration = config.get("migration", {})
@@ -70,7 +70,7 @@ def resolve(config: Mapping[str, Any], seed: int, ranks: int | None = None) -> P
         stop = stop.changed(**setup.get("stop", DEFAULT_STOP))
 
     resolved = {"islands": islands, "problem": problem, "algorithm": fitted, "migration": migration, "stop": stop}
-    plan = Plan(**{"seed": seed} | config | resolved)
+    plan = Plan.build({"seed": seed, "initial": setup.get("initial", "random")} | dict(config) | resolved)
     plan.check_memory()
     return plan
 

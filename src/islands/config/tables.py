@@ -91,4 +91,5 @@ def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, A
         for name in old | new:
             yield from differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
     elif old != new:
-        yield key, *(value.get("kind", value) if isinstance(value, dict) else value for value in (old, new))
+        old, new = (value.get("kind", value) if isinstance(value, dict) else value for value in (old, new))
+        yield key, old, new

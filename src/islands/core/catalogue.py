@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, dataclass_transform
+from typing import Annotated, Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
@@ -106,7 +106,7 @@ class Part(Settings):
         kind, table = cls.identify(table.pop("kind", None), table)
         if not isinstance(kind, str) or kind not in cls.kinds:
             raise unknown(cls.family, kind, cls.kinds)
-        return super(Part, cls.kinds[kind]).build(table)
+        return cast(Self, super(Part, cls.kinds[kind]).build(table))
 
     @classmethod
     def identify(cls, kind: Any, table: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -27,13 +27,12 @@ class Budget(NamedTuple):
 
 
 class BaseProblem(Part, family="problem"):
-    """A built-in problem has a kernel, `fitness(data, genomes, rows, scores)`.
-
-    For each of `rows` it writes the FITNESS columns of `scores`, and VIOLATION if there are constraints.
-    Other problems have none, and override `measure`.
-    """
+    """Results show its `name`."""
 
     name: str | None = field(default=None, kw_only=True)
+
+    # A built-in problem has a kernel, fitness(data, genomes, rows, scores). For each of the rows it writes the
+    # FITNESS columns, and VIOLATION if there are constraints. Other problems have none, and override `measure`.
 
     fitness: ClassVar[Any] = None
     cyclic: ClassVar[bool] = False  # a permutation whose neighbours matter, not its positions
@@ -75,7 +74,7 @@ class BaseProblem(Part, family="problem"):
         return None
 
     def setup(self, budget: Budget) -> dict[str, Any]:
-        """The `algorithm`, `migration` and `stop` tables that serve it better than its space's defaults."""
+        """The `algorithm`, `initial`, `migration` and `stop` tables that serve it better than its space's defaults."""
         return {}
 
     def load(self) -> None:

@@ -12,7 +12,7 @@ _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
 def new_stream(seed: int, *path: int) -> Stream:
-    return np.random.SeedSequence(seed, spawn_key=path).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed, spawn_key=path).generate_state(1, np.uint64).astype(np.uint64)
 
 
 def generator(rng: Stream) -> np.random.Generator:

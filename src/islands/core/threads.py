@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import threading
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +17,10 @@ def thread_variables() -> dict[str, str]:
 
 def one_thread() -> Any:
     """A context that limits the libraries which this process has already loaded."""
-    return _libraries(len(sys.modules)).limit(limits=1) if thread_variables() else contextlib.nullcontext()
+    # The limit holds for the whole process, so another thread must not set it.
+    if not thread_variables() or threading.current_thread() is not threading.main_thread():
+        return contextlib.nullcontext()
+    return _libraries(len(sys.modules)).limit(limits=1)
 
 
 @lru_cache(maxsize=1)

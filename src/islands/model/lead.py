@@ -56,7 +56,7 @@ class Lead:
         self.origin = self.began = self.saved_at = self.ordered_at = time.monotonic()
         self.block, self.pace, self.save_cost = 0, np.inf, 0.0
         self.reason: str | None = None
-        self.in_tail = False
+        self.in_tail = self.save_is_due = False
         if checkpoint:
             self.origin -= checkpoint.elapsed
             restore_attributes(self.standing, checkpoint.lead)
@@ -84,7 +84,8 @@ class Lead:
         whole_generations = np.inf if remaining is None else remaining // self.generation_cost
         self.block = self._next_block(whole_generations)
         entering_tail = not whole_generations and not self.in_tail
-        send_state = self.recorder.keeps_state and (entering_tail or self._save_is_due())
+        self.save_is_due = self._save_is_due()
+        send_state = self.recorder.keeps_state and (entering_tail or self.latest is None or self.save_is_due)
         self.ordered_at = time.monotonic()
         until = self.standing.generation + self.block
         return Order(until, send_state, None if whole_generations else remaining, self.shares)
@@ -130,19 +131,20 @@ class Lead:
         return max(1, int(min(limits)))
 
     def _save_is_due(self) -> bool:
-        if self.latest is None:
-            return True
         # A young run saves sooner, so that there is something to look at. Saving takes at most 2% of the time.
         period = max(min(self.plan.save_seconds, max(self.saved_at - self.began, 1.0)), 50 * self.save_cost)
         next_chance = time.monotonic() + (self.block * self.pace if self.pace < np.inf else 0)
         return next_chance - self.saved_at >= period
 
     def save(self, islands: list[State]) -> None:
+        """Keeps the state, and writes it if a save is due."""
         began = time.monotonic()
         state = attribute_arrays(self.standing) | {"shares": self.shares}
         self.latest = Checkpoint(self.standing.generation, self.elapsed, state, islands, self.recorder.lengths())
         if not self.in_tail:
             self.checkpoint = self.latest
+        if not (self.reason or self.save_is_due):
+            return
         status = "running" if self.reason is None else "interrupted" if self.reason == "signal" else "finished"
         self.recorder.save(status, self.reason or "", self.latest, self.checkpoint)
         self.saved_at = self.ordered_at = time.monotonic()

@@ -16,8 +16,9 @@ class Migration(Settings):
 
     The `emigrants` are the "best" or "random" members. They `replace` the "worst" if they are better, the worst
     in any case ("worst_always"), "random" members other than the best, or those that left ("emigrants"), so
-    that members move and none is copied. With `delay`, they arrive one migration later, so that no island waits for a slower one. With `rebalance`, islands that have an `effort`
-    give some of it to those that improve the overall best.
+    that members move and none is copied. With `delay`, they arrive one migration later, so that no island waits
+    for a slower one. With `rebalance`, islands that have an `effort` give some of it to those that improve the
+    overall best.
     """
 
     topology: Topology = Ring()
@@ -50,5 +51,5 @@ class Migration(Settings):
         arrivals = arriving[:, KEY].argsort(kind="stable")[: len(slots)]
         count = len(arrivals)
         if self.replace == "worst":
-            count = np.count_nonzero(arriving[arrivals, KEY] < scores[slots[:count], KEY])
+            count = int(np.count_nonzero(arriving[arrivals, KEY] < scores[slots[:count], KEY]))
         return slots[:count], arrivals[:count]

@@ -54,22 +54,21 @@ class Selection(Operator, family="selection"):
 
 
 class Crossover(Operator, family="crossover"):
-    """`apply(mothers, fathers, settings, bounds, rng)` turns each pair of rows into two children.
+    """The share `rate` of the pairs cross."""
 
-    The GA passes only the share `rate` of the pairs.
-    """
-
+    # apply(mothers, fathers, settings, bounds, rng) turns each pair of rows into two children.
     rate: Rate = 0.9
 
 
 class Mutation(Operator, family="mutation"):
-    """`apply(genomes, scores, settings, bounds, rng)` changes the children."""
+    """The share `rate` of the children mutate."""
 
+    # apply(genomes, scores, settings, bounds, rng) changes the children.
     rate: Rate = 1.0
 
 
 class GeneMutation(Mutation):
-    """A mutation that strikes single genes: each with `gene_rate`, or exactly `times` a genome."""
+    """It strikes each gene with `gene_rate` (by default 1 / size) or exactly `times` genes (1 in a permutation)."""
 
     gene_rate: Rate | None = None
     times: Count | None = None

@@ -50,7 +50,7 @@ def _haversine_turns(x: float) -> float:
     return square * series * series
 
 
-class _Continuous(BaseProblem):
+class Continuous(BaseProblem):
     """`size` genes. `shift` moves the optimum to a random place, and `rotate` turns the axes, both by `seed`."""
 
     half_width: ClassVar[float]
@@ -81,7 +81,7 @@ class _Continuous(BaseProblem):
         return Placement(optimum, rotation, self.usual_optimum)
 
 
-class _Separable(_Continuous):
+class _Separable(Continuous):
     def setup(self, budget: Budget) -> dict[str, Any]:
         """Crossover mends one gene at a time, which is all that an unrotated sum of terms needs."""
         if self.rotate:
@@ -89,7 +89,7 @@ class _Separable(_Continuous):
         return {"algorithm": {"kind": "ga", "population": budget.population(256)}, "stop": {"generations": 2000}}
 
 
-class Sphere(_Continuous, kind="sphere"):
+class Sphere(Continuous, kind="sphere"):
     """The sum of squares, on [-5.12, 5.12]."""
 
     half_width = 5.12
@@ -127,7 +127,7 @@ class Rastrigin(_Separable, kind="rastrigin"):
             scores[row, FITNESS] = total
 
 
-class Rosenbrock(_Continuous, kind="rosenbrock"):
+class Rosenbrock(Continuous, kind="rosenbrock"):
     """A narrow curved valley, on [-5, 5], with its minimum where every gene is 1."""
 
     half_width, usual_optimum = 5.0, 1.0
@@ -143,7 +143,7 @@ class Rosenbrock(_Continuous, kind="rosenbrock"):
             scores[row, FITNESS] = total
 
 
-class Ackley(_Continuous, kind="ackley"):
+class Ackley(Continuous, kind="ackley"):
     """A rippled plain with one funnel, on [-32.768, 32.768]."""
 
     half_width = 32.768
@@ -161,7 +161,7 @@ class Ackley(_Continuous, kind="ackley"):
             scores[row, FITNESS] = -20 * funnel - np.e * np.expm1(-2 * waves / size)
 
 
-class Griewank(_Continuous, kind="griewank"):
+class Griewank(Continuous, kind="griewank"):
     """A wide bowl less a product of cosines, on [-600, 600]."""
 
     half_width = 600.0
@@ -196,7 +196,7 @@ class Schwefel(_Separable, kind="schwefel"):
             scores[row, FITNESS] = total
 
 
-class Ripple(_Continuous, kind="ripple"):
+class Ripple(Continuous, kind="ripple"):
     """-(1 + cos 15r) exp(-r^2) at the distance r from the origin, on [-10, 10]. The minimum is -2."""
 
     half_width = 10.0

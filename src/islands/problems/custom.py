@@ -14,7 +14,7 @@ from pydantic import Field
 from islands.core.arrays import FITNESS, VIOLATION, Array, Floats, blank_scores
 from islands.core.catalogue import Number
 from islands.core.code import Code, describe
-from islands.core.errors import EvaluationError, InputError, RunError
+from islands.core.errors import EvaluationError, InputError, Interrupted, RunError
 from islands.core.problem import BaseProblem
 from islands.core.spaces import Space
 
@@ -75,6 +75,8 @@ class OwnProblem(BaseProblem):
             if len(answers) < len(genomes):
                 raise StopIteration
             return answers
+        except Interrupted:
+            raise
         except (Exception, SystemExit) as error:
             shown = self.space.present(self.space.decode(genomes))
             with np.printoptions(floatmode="unique", linewidth=10**6):
@@ -90,7 +92,7 @@ class Problem(OwnProblem, kind="function"):
     """
 
     function: Code
-    space: Space = field()  # type: ignore[misc]
+    space: Space = field()
     batch: bool = False
     constraints: Code | None = field(default=None, kw_only=True)
 

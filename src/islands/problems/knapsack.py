@@ -40,7 +40,7 @@ class Knapsack(FileProblem, kind="knapsack"):
     def check(self) -> None:
         self.one_source("values", "size")
         rows = self.weights or []
-        lengths = {len(row) for row in rows} if rows and isinstance(rows[0], list) else {len(rows)}  # type: ignore[arg-type]
+        lengths = {len(row) for row in rows} if rows and isinstance(rows[0], list) else {len(rows)}
         if lengths != {len(self.values or [])} or self.values == []:
             raise InputError("needs one weight for each of the values", "weights")
 
@@ -53,7 +53,7 @@ class Knapsack(FileProblem, kind="knapsack"):
         if not self.path:
             generator, size = np.random.default_rng(self.seed), self.size or 100
             weights = generator.integers(10, 100, (1, size)) / 10
-            return Instance(generator.integers(10, 100, size) * 1.0, weights, np.round(weights.sum(axis=1) / 2))
+            return Instance(generator.integers(10, 100, size).astype(float), weights, np.round(weights.sum(axis=1) / 2))
         instances = self._read(Text(self.path))
         if (self.instance or 1) > len(instances):
             raise InputError(f"is {self.instance}, but {self.path} holds {len(instances)}", "instance")
@@ -112,7 +112,10 @@ class Knapsack(FileProblem, kind="knapsack"):
         if self.tradeoff:
             return {"algorithm": algorithm | {"kind": "nsga2", "mutation": "bit_flip"}}
         patience = 100 * min(len(self.data.limits), 10)
+        if len(self.data.limits) == 1:  # two random bits seldom meet in a long genome
+            algorithm["local_search"] = {"kind": "repair_and_fill", "exchanges": self.space.size // 50}
         return {
+            "initial": ["constant", "random", "random", "random"],  # an empty load is filled to the greedy one
             "algorithm": algorithm | {"restart": patience},
             "migration": {"topology": "none"},
             "stop": {"stall": 3 * patience},

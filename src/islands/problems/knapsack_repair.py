@@ -6,9 +6,11 @@ from functools import partial
 import numpy as np
 
 from islands.core.arrays import Array, Floats, Indices, Stream
+from islands.core.catalogue import Whole
 from islands.core.errors import InputError
-from islands.core.kernels import kernel
+from islands.core.kernels import helper, kernel
 from islands.core.problem import BaseProblem
+from islands.core.random import uniform
 from islands.operators.base import LocalSearch
 from islands.problems.knapsack import Items, Knapsack
 
@@ -17,19 +19,33 @@ class RepairAndFill(LocalSearch, kind="repair_and_fill"):
     """For knapsacks: drops the least useful items until the load fits, then adds the most useful ones that fit.
 
     Usefulness is value over weight, with several constraints priced by the linear relaxation. If weight is an
-    objective, it only drops.
+    objective, it only drops. Last it tries some `exchanges` of two items, mostly near the edge of the greedy load.
     """
+
+    exchanges: Whole = 0
 
     def improver(self, problem: BaseProblem) -> Callable[[Array, Stream], None]:
         if not isinstance(problem, Knapsack):
             raise InputError(f"'{self.kind}' needs a knapsack problem")
         order = problem.by_utility
-        return partial(_repair, problem.data, order, problem.data.weights.T[order].copy(), not problem.tradeoff)
+        weights = problem.data.weights.T[order].copy()
+        edge = int((weights.cumsum(axis=0) <= problem.data.limits).all(axis=1).sum())
+        return partial(_repair, problem.data, order, weights, not problem.tradeoff, self.exchanges, edge)
+
+
+@helper
+def _near(edge: int, size: int, rng: Stream) -> int:
+    """A place whose distance from the edge is uniform on a log scale."""
+    offset = int(size ** uniform(rng))
+    return min(max(edge - offset if uniform(rng) < 0.5 else edge + offset - 1, 0), size - 1)
 
 
 @kernel(reorder=True)
-def _repair(items: Items, order: Indices, sorted_weights: Floats, fill: bool, genomes: Array, rng: Stream) -> None:
-    _, weights, limits = items
+def _repair(
+    items: Items, order: Indices, sorted_weights: Floats, fill: bool, exchanges: int, edge: int, genomes: Array,
+    rng: Stream,
+) -> None:  # fmt: skip
+    values, weights, limits = items
     room, places = np.empty(limits.size), np.empty(order.size + 1, np.int64)
     for row in range(len(genomes)):
         over = False
@@ -62,3 +78,12 @@ def _repair(items: Items, order: Indices, sorted_weights: Floats, fill: bool, ge
                 genomes[row, order[place]] = 1
                 for k in range(limits.size):
                     room[k] -= sorted_weights[place, k]
+        for _ in range(exchanges):
+            old, new = _near(edge, order.size, rng), _near(edge, order.size, rng)
+            gains = genomes[row, order[old]] > genomes[row, order[new]] and values[order[new]] > values[order[old]]
+            for k in range(limits.size if gains else 0):
+                gains &= sorted_weights[new, k] - sorted_weights[old, k] <= room[k]
+            if gains:
+                genomes[row, order[old]], genomes[row, order[new]] = 0, 1
+                for k in range(limits.size):
+                    room[k] -= sorted_weights[new, k] - sorted_weights[old, k]

@@ -42,7 +42,7 @@ class Program(OwnProblem, kind="program"):
     """
 
     command: Annotated[list[str], BeforeValidator(_anchored), Field(min_length=1)]
-    space: Space = field()  # type: ignore[misc]
+    space: Space = field()
     files: list[File] | None = None
     constraints: Whole = 0
 

@@ -69,7 +69,7 @@ class TSP(FileProblem, kind="tsp"):
     def setup(self, budget: Budget) -> dict[str, Any]:
         """Edge assembly lives on diversity, so the islands trade members instead of copying their best."""
         size = self.space.size
-        members = 256.0 if size <= 300 else 160.0
+        members = 256.0
         if budget.seconds:  # as many as converge in that time on two ordinary cores
             members = min(budget.seconds / (1.2e-7 * size**1.7), 1200)
         population = budget.population(max(round(members / budget.islands), 6), generations=size // 10 + 10)

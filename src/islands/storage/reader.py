@@ -60,6 +60,12 @@ class StoredRun:
         return StoredRun, (self.attributes, {path: self[path] for path in self.paths()}, self.path)
 
 
+def is_run_file(path: Path) -> bool:
+    import h5py
+
+    return path.is_file() and h5py.is_hdf5(path)
+
+
 def open_run(path: str | os.PathLike) -> StoredRun:
     """The file as it is now. A run that goes on replaces it, and leaves this view as it was."""
     import h5py

@@ -54,6 +54,7 @@ class Distribution:
     def __init__(self, mean: Floats, sigma: float, diagonal: bool) -> None:
         n = len(mean)
         self.mean, self.sigma = mean, sigma
+        self.covariance: Floats
         self.covariance, self.axes = (np.ones(n), np.empty((0, 0))) if diagonal else (np.eye(n), np.eye(n))
         self.lengths, self.sigma_path, self.path = np.ones(n), np.zeros(n), np.zeros(n)
         self.updates = self.stale = 0

@@ -1,0 +1,1 @@
+"""Many settings and seeds from one study file."""

@@ -1,0 +1,108 @@
+"""Deals a study's trials out to the workers. Each trial is an ordinary run with a file of its own."""
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from islands.analysis.comparison import Comparison
+from islands.analysis.export import write_csv
+from islands.analysis.result import load
+from islands.analysis.trials import Group, Trial
+from islands.backends.choice import full_team, present_team
+from islands.backends.launcher import allowed_cores
+from islands.backends.team import Tag, Team
+from islands.core import signals
+from islands.core.errors import InputError, Interrupted, RunError
+from islands.runner import execute
+from islands.sweeps.study import Study, read_study
+
+_QUIET_SECONDS = 5.0
+
+
+def sweep(
+    study: str | os.PathLike | Mapping[str, Any],
+    output: str | os.PathLike,
+    backend: str = "auto",
+    workers: int | None = None,
+    part: tuple[int, int] = (0, 1),
+    quiet: bool = True,
+) -> Comparison | None:
+    """Runs the trials that the folder `output` still lacks, and writes the tables and the report there.
+
+    `part` is (k, n): only every n-th trial from the k-th, counting from 0. It returns None on ranks other
+    than 0, and while other parts are unfinished.
+    """
+    folder = Path(output).absolute()
+    if not 0 <= part[0] < part[1]:
+        raise InputError(f"should be K/N with K from 0 to N - 1, got {part[0]}/{part[1]}", "part")
+    with signals.listening(), present_team(backend, workers) as present:
+        plan = present.agree(lambda: _prepared(read_study(study), folder))
+        own = plan.trials()[part[0] :: part[1]]
+        configs = [each.config | {"seed": seed, "output": each.file(folder, seed)} for each, seed in own]
+        count = min(workers or (allowed_cores() if backend == "processes" else 1), max(len(configs), 1))
+        with full_team(present, count, partial(_work, configs, True)) as team, team.working():
+            _work(configs, quiet, team)
+    return None if present.rank else _conclude(plan, folder, part[1] > 1)
+
+
+def _prepared(study: Study, folder: Path) -> Study:
+    try:
+        for variant in study.variants:
+            variant.file(folder, 0).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+    return study
+
+
+def _work(configs: list[dict[str, Any]], quiet: bool, team: Team) -> None:
+    own = configs[team.rank :: team.size]
+    done, spoke_at = 0, time.monotonic()
+    while own or (team.rank == 0 and done < len(configs)):
+        if signals.stop_requested():
+            raise Interrupted
+        if own:
+            _run_trial(own.pop(0))
+            done += 1
+            if team.rank:
+                team.send(0, None, Tag.ANSWER)
+        else:
+            time.sleep(0.02)
+        team.look_up()
+        for worker in range(1, team.size):
+            while team.has_mail(worker, Tag.ANSWER):
+                team.receive(worker, Tag.ANSWER)
+                done += 1
+        if team.rank == 0 and not quiet and time.monotonic() - spoke_at > _QUIET_SECONDS:
+            print(f"{done:,} of {len(configs):,} trials", file=sys.stderr, flush=True)
+            spoke_at = time.monotonic()
+    team.broadcast(None)  # until here, a failure elsewhere must still find this worker
+
+
+def _run_trial(config: dict[str, Any]) -> None:
+    try:
+        execute(config | {"resume": True, "backend": "serial"})
+    except RunError as error:
+        raise RunError(f"the trial {config['output']} failed: {error}") from None
+    except Interrupted:
+        raise Interrupted from None  # it is the sweep that is to be started again, not this trial
+
+
+def _conclude(study: Study, folder: Path, in_parts: bool) -> Comparison | None:
+    from islands.analysis.report import best_runs, write_report
+
+    files = [[variant.file(folder, seed) for seed in study.seed_list] for variant in study.variants]
+    if in_parts and not all(path.exists() and load(path).status == "finished" for own in files for path in own):
+        return None
+    pairs = zip(study.variants, files, strict=True)
+    groups = [Group(variant.label, variant.values, list(map(Trial.of, own))) for variant, own in pairs]
+    comparison = Comparison(groups, study.budget, study.target)
+    write_csv(comparison.summary, folder / "summary.csv")
+    write_csv(comparison.tests, folder / "tests.csv")
+    named = comparison.trials.assign(file=[os.path.relpath(path, folder) for path in comparison.trials["file"]])
+    write_csv(named, folder / "trials.csv")
+    write_report(folder / "report.html", comparison, best_runs(comparison))
+    return comparison

@@ -1,0 +1,104 @@
+"""A study file, and the trials that it asks for."""
+
+import hashlib
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from islands.analysis.trials import label_of
+from islands.config.resolve import OPTIONS, resolve
+from islands.config.tables import read_toml, with_setting
+from islands.core.catalogue import Count, Number, Settings, Whole
+from islands.core.code import locate
+from islands.core.errors import InputError
+
+MAX_TRIALS = 1_000_000
+
+
+class Variant(NamedTuple):
+    label: str
+    values: dict[str, Any]
+    config: dict[str, Any]
+
+    def file(self, folder: Path, seed: int) -> Path:
+        """The name follows the values, so that a study may grow without mixing its files up."""
+        words = re.sub(r"[^A-Za-z0-9.]+", "-", self.label).strip("-.")[:80]
+        digest = hashlib.sha256(repr((self.label, self.values)).encode()).hexdigest()[:8]
+        return folder / f"{words}-{digest}".lstrip("-") / f"seed-{seed}.h5"
+
+
+def _read_if_named(base: Any) -> Any:
+    return read_toml(locate(base)) if isinstance(base, str | os.PathLike) else base
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """`a.b = 1` sets one key, quoted or not. A table with a kind replaces the whole part."""
+    for name, value in table.items():
+        if isinstance(value, Mapping) and not isinstance(value.get("kind"), str):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+class Study(Settings):
+    """Changes the `base` config, a file or a table, to every combination in the `grid` and to each of the `settings`.
+
+    Each is run with `seeds` seeds from 1 on, or with a list of them. An entry of the settings may have a `name`.
+    Runs are compared at `budget` evaluations, and succeed if they reach the `target`.
+    """
+
+    base: Annotated[dict[str, Any], BeforeValidator(_read_if_named)]
+    grid: dict[str, Any] | None = None
+    settings: list[dict[str, Any]] | None = None
+    seeds: Annotated[Count, Field(le=MAX_TRIALS)] | Annotated[list[Whole], Field(min_length=1)] = 10
+    budget: Count | None = None
+    target: Number | None = None
+
+    @cached_property
+    def seed_list(self) -> list[int]:
+        return list(dict.fromkeys(self.seeds) if isinstance(self.seeds, list) else range(1, self.seeds + 1))
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        grid, listed = dict(_dotted(self.grid or {})), [dict(_dotted(each)) for each in self.settings or ()]
+        for key, values in grid.items():
+            if not isinstance(values, list) or not values:
+                raise InputError(f"should be a list of values, got {values!r}", f"grid.{key}")
+        if (count := (math.prod(map(len, grid.values())) + len(listed)) * len(self.seed_list)) > MAX_TRIALS:
+            raise InputError(f"the study has {count:,} trials, and the limit is {MAX_TRIALS:,}")
+        combinations = itertools.product(*grid.values()) if grid or not listed else ()
+        variants: dict[str, Variant] = {}
+        for values in [dict(zip(grid, each, strict=True)) for each in combinations] + listed:
+            label = str(values.pop("name", None) or label_of(values))
+            if label in variants:
+                raise InputError(f"the setting '{label}' comes twice. Remove one, or give each a name.")
+            variants[label] = Variant(label, values, self._config(label, values))
+        return list(variants.values())
+
+    def _config(self, label: str, values: dict[str, Any]) -> dict[str, Any]:
+        config = {key: value for key, value in self.base.items() if key not in OPTIONS}
+        try:
+            for key, value in values.items():
+                if key in ("seed", *OPTIONS):
+                    raise InputError("cannot be varied: the sweep sets it", key)
+                config = with_setting(config, key, value)
+            resolve(config, 0).check_initial()
+        except InputError as error:
+            raise InputError(f"in the setting '{label}': {error}") from None
+        return config
+
+    def trials(self) -> list[tuple[Variant, int]]:
+        return list(itertools.product(self.variants, self.seed_list))
+
+
+def read_study(source: str | os.PathLike | Mapping[str, Any]) -> Study:
+    study = Study.build(source if isinstance(source, Mapping) else read_toml(source))
+    _ = study.variants
+    return study
