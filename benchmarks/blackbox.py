@@ -3,6 +3,7 @@
 The default set-up was tuned on BBOB's instances 1 to 5. This reports on 6 to 10.
 """
 
+import contextlib
 import itertools
 from concurrent.futures import ProcessPoolExecutor
 
@@ -70,10 +71,8 @@ def pygmo_sade(f, seed):
 
 def share_of_targets(solver, function, instance, size, budget):
     f = Counted(function, instance, size, budget)
-    try:
+    with contextlib.suppress(Spent):
         solver(f, 100 * function + instance)
-    except Spent:
-        pass
     return (f.gap <= TARGETS).mean()
 
 

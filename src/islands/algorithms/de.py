@@ -75,6 +75,13 @@ class _Adaptive(_Differential):
         self.archive = genomes[:0].copy()
         super().initialise(genomes)
 
+    def accept(self, slots: Indices, genomes: Array, scores: Floats) -> Array:
+        """A migrant that leads by more than the population's own range would end its search too soon."""
+        keys = self.scores[:, KEY]
+        kept = scores[:, KEY] >= 2 * keys.min() - keys.max() if np.isfinite(keys).all() else np.ones(len(slots), bool)
+        super().accept(slots[kept], genomes[kept], scores[kept])
+        return kept
+
     def step(self) -> None:
         bounds, best_first = self.space.bounds, ranking(self.scores[:, KEY].copy())
         trials, drawn = _guided_trials(self.genomes, best_first, self.archive, self.memory, bounds, self.rng)

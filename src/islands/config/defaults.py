@@ -29,32 +29,31 @@ def default_setup(problem: BaseProblem, budget: Budget) -> dict[str, Any]:
 
 
 def _mixed_islands(genes: int, budget: Budget) -> dict[str, Any]:
-    """CMA-ES learns valleys and sees through ripples; the others mend one gene at a time. The best come first."""
-    per_generation = budget.islands * min(max(24, 3 * genes), 256)
+    """CMA-ES learns valleys, and with many samples sees through ripples; the others mend one gene at a time."""
+    per_generation: float = budget.islands * min(max(24, 3 * genes), 256)
     evaluations = budget.evaluations or per_generation * DEFAULT_STOP["generations"]
     per_generation = min(per_generation, max(evaluations / 200, 8 * budget.islands))
     # A small budget serves one search well, and a large one many.
-    breadth = min(max(evaluations / (5000 * genes), 0.02), 1) ** 1.5
+    breadth = min(max(evaluations / (6000 * genes), 0.02), 1) ** 2
     usual = usual_population(genes)
-
-    def size(wanted: float, share: float) -> int:
-        return int(max(4, min(wanted, share * evaluations / 100)))
-
-    members: list[tuple[float, dict[str, Any]]] = [
-        (0.10 + 1 - breadth, {"kind": "cmaes"}),
-        (0.22 * breadth, {"kind": "shade", "population": min(5 * genes + 10, 200)}),
-        (0.10 * breadth, {"kind": "cmaes", "growth": 1}),
-        (0.25 * breadth, {"kind": "cmaes", "population": 8 * usual}),
-        (0.15 * breadth, {"kind": "de", "population": 20, "crossover_rate": 0.1, "weight": 0.5}),
-        (0.08 * breadth, {"kind": "cmaes", "growth": 1}),
-        (0.04 * breadth, {"kind": "ga", "population": 32}),
-        (0.06 * breadth, {"kind": "cmaes", "growth": 1}),
+    members: list[tuple[float, dict[str, Any]]] = [  # the most useful first, for runs with fewer islands
+        (0.06 + (1 - breadth) / breadth, {"kind": "cmaes", "population": usual}),
+        (0.30, {"kind": "shade", "population": min(10 * genes + 10, 400)}),
+        (0.24, {"kind": "cmaes", "population": 20 * usual, "sigma": 0.05}),
+        (0.16, {"kind": "cmaes", "population": 6 * usual, "sigma": 0.005, "growth": 1.2}),
+        (0.06, {"kind": "cmaes", "population": usual, "growth": 1}),
+        (0.02, {"kind": "ga", "population": 32}),
+        (0.12, {"kind": "cmaes", "population": 5 * usual, "sigma": 0.02, "growth": 1.2}),
+        (0.04, {"kind": "cmaes", "population": usual, "growth": 1}),
     ]
-    dealt = [members[island % len(members)][0] for island in range(budget.islands)]
+    total = sum(members[island % len(members)][0] for island in range(budget.islands))
     algorithms = []
     for weight, algorithm in members[: budget.islands]:
-        share = weight / sum(dealt)
-        population = size(algorithm["population"], share) if "population" in algorithm else usual
-        population = min(population, max(evaluations // (2 * budget.islands), 4))
-        algorithms.append(algorithm | {"population": population, "effort": max(1, round(share * per_generation))})
+        own = weight / total * evaluations
+        # Enough generations to converge in.
+        affordable = own / (280 if algorithm["kind"] == "shade" else 100) if algorithms else own / (2 * budget.islands)
+        algorithm["population"] = int(max(4, min(algorithm["population"], affordable)))
+        if algorithm["kind"] == "shade":
+            algorithm["shrink_over"] = max(int(0.8 * own), 1)
+        algorithms.append(algorithm | {"effort": max(1, round(own / evaluations * per_generation))})
     return {"algorithm": algorithms, "migration": {"interval": 10, "migrants": 1, "rebalance": True}}

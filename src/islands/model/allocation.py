@@ -4,7 +4,7 @@ import numpy as np
 
 from islands.core.arrays import Floats, Indices
 
-_MOVED = 0.5  # the rest stays where it is, since an island that lags now may hold the best basin
+_MOVED = 0.25  # the rest stays where it is, since an island that lags now may hold the best basin
 _MEMORY = 4  # migrations after which the credit for an improvement has halved
 
 

@@ -19,6 +19,7 @@ from islands.core.state import attribute_arrays, restore_attributes
 
 _FULL_UP_TO, _MAX_FULL = 100, 5000
 _MAX_GROWTH = 64
+_ABANDON = 0.03  # of its distance behind the best known: a search that varies less than this gives up
 
 
 def usual_population(genes: int) -> int:
@@ -108,9 +109,8 @@ class _Adaptation(Search):
             self.setbacks = 0 if middle < self.last_median else self.setbacks + 1
             self.last_median = min(middle, self.last_median)
         spread = max(float(self.recent.max()), median) - float(self.recent.min())
-        # Polishing a point that is clearly worse than a known one gains nothing.
         behind = best - self.known if best < INFEASIBLE else 0
-        return spread <= max(1e-13 * abs(best), 1e-3 * behind) or self.setbacks >= 3 or self.distribution.degenerate
+        return spread <= max(1e-13 * abs(best), _ABANDON * behind) or self.setbacks >= 3 or self.distribution.degenerate
 
     def accept(self, slots: Indices, genomes: Array, scores: Floats) -> Array:
         """A migrant would pull the distribution off its own basin, so it only waits for the next restart."""

@@ -38,6 +38,10 @@ def _by_island(result: "Result", ax: Axes, name: str, against: str) -> tuple[Arr
     return shown, x, values
 
 
+def _legend_beside(ax: Axes) -> None:
+    ax.legend(fontsize="x-small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1.2)
+
+
 def convergence(result: "Result", ax: Axes, against: str = "generations") -> None:
     several = result.objectives > 1
     shown, x, values = _by_island(result, ax, "hypervolume" if several else "best_fitness", against)
@@ -47,7 +51,7 @@ def convergence(result: "Result", ax: Axes, against: str = "generations") -> Non
         fit_scale(ax, np.append(values, overall))
     direction = "higher" if several or result.maximize[0] else "lower"
     ax.set(title="Convergence", ylabel=f"{'Hypervolume' if several else 'Best fitness'} ({direction} is better)")
-    ax.legend(fontsize="small", ncols=2, loc="lower right" if direction == "higher" else "upper right")
+    _legend_beside(ax)
 
 
 def diversity(result: "Result", ax: Axes, against: str = "generations") -> None:
@@ -55,7 +59,7 @@ def diversity(result: "Result", ax: Axes, against: str = "generations") -> None:
     ax.plot(x, values.mean(axis=1), color="black", linewidth=1.8, label="mean")
     fit_scale(ax, values)
     ax.set(title="Diversity", ylabel="Distance between members (0 to 1)")
-    ax.legend(fontsize="small", ncols=2, loc="upper right")
+    _legend_beside(ax)
 
 
 def migration(result: "Result", ax: Axes) -> None:

@@ -26,5 +26,6 @@ def fit_scale(ax: Axes, values: Array, axis: str = "y") -> None:
         if finite.min() > 0:
             set_scale("log")
         else:
-            set_scale("symlog", linthresh=positive.min())
+            decades = np.log10(positive.max()) - np.log10(positive.min())
+            set_scale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=max(decades / 10, 1))
             getattr(ax, f"{axis}axis").get_major_locator().set_params(numticks=8)

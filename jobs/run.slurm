@@ -1,0 +1,18 @@
+#!/bin/bash
+#SBATCH --job-name=islands
+#SBATCH --ntasks=8
+#SBATCH --time=04:00:00
+#SBATCH --signal=USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#
+# One run, over as many time limits as it needs:   sbatch jobs/run.slurm CONFIG.toml OUTPUT.h5
+# USR1 makes the ranks save and exit 75. Send it at least one generation before the limit.
+
+srun --kill-on-bad-exit=1 --mpi="${ISLANDS_PMI:-pmi2}" \
+  python -m islands run "${1:?name a config}" --output "${2:?name an output}" --resume "${@:3}"
+status=$?
+if [[ $status == 75 ]]; then
+  scontrol requeue "$SLURM_JOB_ID"
+fi
+exit $status
