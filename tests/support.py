@@ -1,0 +1,72 @@
+"""What the tests share."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import tomli_w
+from hypothesis import strategies
+
+import islands
+
+ROOT = Path(__file__).resolve().parents[1]
+FUNCTIONS = ROOT / "tests" / "user_functions.py"
+MPIRUN = str(Path(sys.executable).with_name("mpirun"))
+SEEDS = strategies.integers(0, 2**32)
+
+
+def command(*arguments, ranks=None):
+    launcher = [MPIRUN, "-n", str(ranks)] if ranks else []
+    return [*launcher, sys.executable, "-m", "islands", *map(str, arguments)]
+
+
+def cli(*arguments, ranks=None, status=0, env=None):
+    done = subprocess.run(
+        command(*arguments, ranks=ranks), capture_output=True, text=True, timeout=240, env=os.environ | (env or {})
+    )
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def own_problem(function, size=4, **more):
+    """A table for a function in user_functions.py."""
+    space = {"kind": "real", "size": size, "low": -5, "high": 5}
+    return {"function": f"{FUNCTIONS}:{function}", "space": space} | more
+
+
+def write_config(path="run.toml", **config):
+    Path(path).write_text(tomli_w.dumps(config))
+    return path
+
+
+def assert_same_run(first, second):
+    """Every dataset that both hold, bit for bit, but for the timings. A run in memory holds no state."""
+    first, second = (run if isinstance(run, islands.Result) else islands.load(run) for run in (first, second))
+    assert (first.evaluations, first.generations) == (second.evaluations, second.generations)
+    names = [{name for name in run.stored.paths() if not name.startswith("state/")} for run in (first, second)]
+    assert names[0] == names[1] >= {"best/genome", "best_fitness", "population/genome"}
+    for name in names[0] - {"elapsed"}:
+        np.testing.assert_array_equal(first.stored[name], second.stored[name], name)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def saved_generations(path):
+    return islands.load(path).generations if Path(path).exists() else 0
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,96 @@
+"""Plots, exports and reports."""
+
+import csv
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT, cli, own_problem
+
+import islands
+from islands.problems.formats.text import Text
+from islands.problems.formats.tsplib import read_tour
+
+BRIEF = {"seed": 1, "islands": 2, "algorithm": "ga", "migration": {"interval": 2}, "stop": {"generations": 4}}
+PROBLEMS = ["tsp", ROOT / "examples" / "six_cities.csv", "sensors", "knapsack", "roster", "sine_series", "ripple"]
+PROBLEMS += ["onemax", own_problem("sphere", 2), "zdt", "dtlz2", {"kind": "dtlz2", "objectives": 5}]
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("problem", PROBLEMS, ids=range(len(PROBLEMS)))
+def test_every_plot_draws_on_labelled_axes(problem):
+    result = islands.run(problem, **BRIEF)
+    for kind in ("convergence", "diversity", "migration", "front" if result.objectives > 1 else "solution"):
+        ax = result.plot(kind)
+        ax.figure.canvas.draw()
+        assert ax.get_xlabel() and ax.get_ylabel() and ax.get_title() and ax.has_data()
+
+
+def test_plots_show_the_runs_own_numbers():
+    result = islands.run("tsp", **BRIEF)
+    x, y = result.plot("convergence", against="evaluations").lines[-1].get_data()
+    assert (x[-1], y[-1]) == (result.evaluations, result.best.fitness)
+    route = result.plot("solution").lines[0].get_xydata()
+    assert np.hypot(*np.diff(route, axis=0).T).sum() == pytest.approx(result.best.fitness)
+
+
+def test_200_islands_keep_the_legend_short():
+    result = islands.run("onemax", **BRIEF | {"islands": 200})
+    assert [text.get_text() for text in result.plot().get_legend().get_texts()] == ["200 islands", "best so far"]
+
+
+def test_hollands_bound_in_a_worked_example():
+    """The schema 10*** has two members, with the fitness 256 + 361 out of 1362; one cut in four breaks it."""
+    members = [[0, 1, 1, 0, 1], [1, 1, 0, 0, 0], [1, 0, 0, 0, 0], [1, 0, 0, 1, 1]]
+    generational = {"kind": "generational", "elites": 0}
+    ga = islands.GA(
+        4, "roulette", {"kind": "one_point", "rate": 1}, {"kind": "bit_flip", "gene_rate": 0.01}, generational
+    )
+    initial = {"kind": "given", "members": members}
+    result = islands.run(
+        "square", islands=500, seed=1, algorithm=ga, initial=initial, snapshots=1, stop={"generations": 1}
+    )
+    start, after = result.schema("10***").to_dict("records")
+    assert start["count"] == 2 * 500 and np.isnan(start["bound"])
+    assert after["count"] > after["bound"] == pytest.approx(500 * 4 * 617 / 1362 * 0.75 * 0.99**2)
+    assert result.plot("schema", pattern="10***").lines[0].get_ydata()[0] == 1000
+
+
+def test_exports_read_back():
+    result = islands.run("tsp", output="run.h5", **BRIEF)
+    cli("export", "run.h5", "-o", "history.csv")
+    cli("export", "run.h5", "-o", "best.tour")
+    pd.testing.assert_frame_equal(pd.read_csv("history.csv"), result.history)
+    assert read_tour(Text(Path("best.tour"))).tolist() == result.best.genome.tolist()
+    assert "holds a run" in cli("report", "run.h5", "-o", "run.h5", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["<script>alert(1)</script>", "=1+1", "$\\broken{$"])
+def test_names_stay_text(name):
+    Path("towns.csv").write_text(f"name,x,y\n{name},0,0\nb,1,1\nc,2,0\n")
+    for seed in (1, 2):
+        result = islands.run({"path": "towns.csv", "name": name}, output=f"{seed}.h5", **BRIEF | {"seed": seed})
+    cli("report", "1.h5", "2.h5", "-o", "page.html")
+    cli("export", "1.h5", "--table", "best", "-o", "best.csv")
+    page = Path("page.html").read_text()
+    assert "<script" not in page + result._repr_html_() and "Comparison" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    cells = [cell for row in csv.reader(Path("best.csv").read_text().splitlines()) for cell in row]
+    assert not any(cell.startswith("=") for cell in cells) and any(cell.endswith(name) for cell in cells)
+
+
+def test_reading_a_result_never_imports_what_it_names():
+    Path("model.py").write_text("open('imported', 'w').close()\ndef f(x):\n    return x @ x\n")
+    islands.run(own_problem("sphere", 2) | {"function": "model.py:f"}, output="run.h5", **BRIEF)
+    Path("imported").unlink()
+    for reader in ("show", "plot", "export", "report"):
+        cli(reader, "run.h5")
+    assert not Path("imported").exists() and Path("run.png").read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,135 @@
+"""One seed gives one run on every backend, and an error anywhere ends it."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import FUNCTIONS, MPIRUN, ROOT, assert_same_run, cli, own_problem, write_config
+
+import islands
+from islands.algorithms.base import Algorithm
+
+SPHERE = {"kind": "sphere", "size": 3}
+RUNS = {
+    "ga": {"problem": SPHERE, "algorithm": {"kind": "ga", "population": 9, "mutation": "self_adaptive", "restart": 3}},
+    "de": {"problem": SPHERE, "algorithm": "de", "migration": {"interval": 3, "delay": True, "topology": "torus"}},
+    "shade": {"problem": SPHERE, "algorithm": {"kind": "shade", "population": 20, "shrink_over": 400}},
+    "cmaes": {"problem": SPHERE, "algorithm": [{"kind": "cmaes", "effort": 200}, {"kind": "cmaes", "diagonal": True}]},
+    "eax": {"problem": {"kind": "tsp", "size": 120}, "algorithm": {"population": 6}, "migration": {"migrants": 3}},
+    "nsga2": {
+        "problem": own_problem("two_spheres", maximize=[False, False]),
+        "algorithm": {"population": 8},
+        "front": 20,
+    },
+    "mixed islands": {"problem": own_problem("sphere"), "evaluation": {"cache": 9, "record": True}, "snapshots": 7},
+    "knapsack": {"problem": "knapsack"},
+    "qap": {"problem": {"kind": "qap", "size": 9}},
+    "sensors": {"problem": {"kind": "sensors", "size": 20}},
+    "noise": {"problem": own_problem("noisy_sphere", noisy=True), "algorithm": {"kind": "ga", "population": 6}},
+    "own operator": {"problem": SPHERE, "algorithm": {"kind": "ga", "mutation": f"{FUNCTIONS}:jiggle"}},
+}
+
+
+def config(name, generations=30):
+    migration = {"interval": 4} | RUNS[name].get("migration", {})
+    return RUNS[name] | {"islands": 3, "seed": 5, "migration": migration, "stop": {"generations": generations}}
+
+
+def test_these_runs_cover_every_algorithm():
+    assert set(Algorithm.kinds) <= set(RUNS)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_every_algorithm_gives_one_run_on_serial_processes_and_mpi_and_across_resumes(name):
+    whole = islands.run(**config(name), output="whole.h5")
+    islands.run(**config(name, 10), output="pieces.h5", workers=2)
+    cli("resume", "pieces.h5", "--set", "stop.generations=17", ranks=4)
+    assert_same_run(whole, islands.resume("pieces.h5", stop={"generations": 30}))
+
+
+def test_the_main_job_is_bit_identical_on_serial_processes_and_3_and_8_ranks():
+    done = cli("run", "--seed", 3, ranks=8)
+    (path,) = Path().glob("*.h5")
+    assert islands.load(path).best.fitness < 1e-3 and done.stdout.count("Best fitness") == 1
+    for ranks, options in [(None, ["--backend", "serial"]), (None, ["--workers", 2]), (3, ["--islands", 8])]:
+        cli("run", "--seed", 3, "-o", "other.h5", "--overwrite", *options, ranks=ranks)
+        assert_same_run(path, "other.h5")
+
+
+def test_spare_workers_share_the_evaluations_of_one_island():
+    def cost(x):
+        time.sleep(0.002)
+        Path(f"worker-{os.getpid()}").touch()
+        return x @ x
+
+    settings = {"islands": 1, "seed": 1, "algorithm": islands.GA(40), "stop": {"generations": 3}}
+    problem = islands.Problem(cost, islands.Real(2))
+    assert_same_run(islands.run(problem, workers=3, **settings), islands.run(problem, **settings))
+    assert len(list(Path().glob("worker-*"))) == 3
+
+
+@pytest.mark.parametrize("launcher", [[], [MPIRUN, "-n", "2"]])
+def test_a_script_with_a_lambda_and_no_main_guard_runs_once_in_each_process_that_was_launched(launcher):
+    Path("script.py").write_text(
+        "import islands\n"
+        "open('starts', 'a').write('x')\n"
+        "shift = 0.25\n"
+        "problem = islands.Problem(lambda x: abs(x[0] - shift), islands.Real(1))\n"
+        "assert islands.run(problem, workers=2, seed=1, stop={'generations': 50}).best.fitness < 1e-3\n"
+    )
+    subprocess.run([*launcher, sys.executable, "script.py"], check=True, timeout=240)
+    assert Path("starts").read_text() == ("xx" if launcher else "x")
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_two_islands_trade_migrants_of_10_mb(ranks):
+    algorithm, migration = {"kind": "ga", "population": 2}, {"interval": 1}
+    write_config(problem={"kind": "sphere", "size": 700_000}, islands=2, algorithm=algorithm, migration=migration)
+    cli("run", "run.toml", "--set", "stop.generations=3", "--workers", 2, "-o", "big.h5", ranks=ranks)
+    assert len(islands.load("big.h5").migrations) == 3 * 2 * 2
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_an_error_on_one_worker_ends_the_job_with_its_traceback_once(ranks):
+    algorithm, stop = {"kind": "ga", "population": 8}, {"seconds": 200}
+    write_config(problem=own_problem("raises_late_on_one_worker"), islands=3, algorithm=algorithm, stop=stop)
+    done = cli("run", "run.toml", "--workers", 3, "-o", "out.h5", ranks=ranks, status=1)
+    assert done.stderr.count("ZeroDivisionError: the mesh collapsed") == 1 and "user_functions.py" in done.stderr
+    assert islands.load("out.h5").status == "failed"
+
+
+def test_an_error_at_import_on_one_rank_ends_the_job_with_its_traceback_once():
+    Path("model.py").write_text(
+        "import os\nif os.environ['PMI_RANK'] == '2':\n    raise OSError('no licence')\nf = sum"
+    )
+    write_config(problem=own_problem("sphere") | {"function": "model.py:f"})
+    assert cli("run", "run.toml", ranks=3, status=1).stderr.count("OSError: no licence") == 1
+
+
+def test_bad_input_is_refused_once_and_not_once_a_rank():
+    done = cli("run", "--set", "migration.intervall=3", ranks=3, status=2)
+    assert done.stderr.count("Did you mean 'interval'?") == 1 and not list(Path().iterdir())
+
+
+def test_a_launcher_that_does_not_match_the_library_is_refused():
+    done = cli("run", status=2, env={"OMPI_COMM_WORLD_SIZE": "4", "OMPI_COMM_WORLD_RANK": "0"})
+    assert "does not match" in done.stderr and "--mpi=pmi2" in done.stderr and not list(Path().iterdir())
+
+
+def test_with_no_mpi_library_the_other_backends_work():
+    env = {"MPI4PY_LIBMPI": str(ROOT / "no-such-library.so")}
+    assert "no MPI library" in cli("run", "--backend", "mpi", status=2, env=env).stderr
+    cli("run", "--workers", 2, "--set", "stop.generations=1", env=env)
+
+
+@pytest.mark.parametrize("chosen", [None, 2])
+def test_a_worker_has_one_blas_thread_unless_the_user_chose(chosen, monkeypatch):
+    for name in [name for name in os.environ if name.endswith("_THREADS")]:
+        monkeypatch.delenv(name)
+    write_config(problem=own_problem("blas_threads"), islands=2, algorithm={"kind": "ga", "population": 2})
+    env = {"OPENBLAS_NUM_THREADS": str(chosen)} if chosen else {}
+    cli("run", "run.toml", "--workers", 2, "--set", "stop.generations=0", "-o", "out.h5", env=env)
+    assert set(islands.load("out.h5").population["fitness"]) == {min(chosen or 1, len(os.sched_getaffinity(0)))}

@@ -1,0 +1,78 @@
+"""The classic studies, against their known answers."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from support import ROOT
+
+import islands
+
+
+def run(name, seed=1, **settings):
+    return islands.run(ROOT / "examples" / f"{name}.toml", seed=seed, **settings)
+
+
+def test_square():
+    assert run("square").best.fitness == 961
+
+
+def test_ripple_in_30_of_30_seeds():
+    assert all(run("ripple", seed).best.fitness < -2 + 1e-9 for seed in range(30))
+
+
+def test_the_sensor_network_scores_the_published_heads_and_reaches_the_optimum():
+    heads = np.isin(range(80), [2, 5, 10, 12, 16, 26, 27, 43, 49, 52, 58, 65, 75, 77])
+    problem = islands.make_problem("sensors")
+    assert problem.evaluate(heads) == pytest.approx(4804.948033425915, abs=1e-9) and problem.evaluate([0] * 80) == 0
+    assert sum(abs(run("sensor_network", seed).best.fitness - 4893.261279) < 1e-6 for seed in range(30)) >= 28
+
+
+def test_six_cities():
+    result = run("six_cities")
+    assert result.best.fitness == 6045 and "Bangalore" in repr(result)
+
+
+def test_the_crew_roster_breaks_no_rule():
+    days = [set(crews) for crews in run("crew_roster").best.genome.reshape(28, 3)]
+    assert all(len(crews) == 3 and crews <= set(range(5)) for crews in days)
+    assert not any(a & b & c for a, b, c in zip(days, days[1:], days[2:], strict=False))
+
+
+def test_the_van_is_filled_in_exactly_10000_evaluations_to_near_the_optimum():
+    result = run("security_van")
+    values, (weights,), (capacity,) = (result.stored[f"problem/{n}"] for n in ("values", "weights", "capacities"))
+    best = np.zeros(round(10 * capacity) + 1)
+    for value, weight in zip(values, np.rint(10 * weights).astype(int), strict=True):
+        best[weight:] = np.maximum(best[weight:], best[:-weight] + value)
+    assert result.evaluations == 10_000 and math.fsum(weights * result.best.genome) <= capacity + 1e-9
+    assert 0.97 * best[-1] < result.best.fitness <= best[-1]
+    assert islands.run(result.settings["problem"], seed=1).best.fitness == best[-1]
+
+
+def test_the_van_on_the_bank_problem(data):
+    config = islands.run(ROOT / "examples" / "security_van.toml").settings | {
+        "problem": data / "knapsack/BankProblem.txt"
+    }
+    values = [islands.run(**config | {"seed": seed}).best.fitness for seed in range(30)]
+    assert 4400 < np.mean(values) <= max(values) <= 4528
+
+
+def test_a_load_exactly_at_capacity_fits_in_any_order():
+    for weights in itertools.permutations([0.1, 0.2, 0.3]):
+        problem = islands.make_problem(
+            {"kind": "knapsack", "values": [1] * 4, "weights": [*weights, 1e-6], "capacity": 0.6}
+        )
+        assert problem.violation([1, 1, 1, 0]) == 0 < problem.violation([1, 1, 1, 1])
+
+
+def test_the_sine_series_beats_the_published_error():
+    result = run("sine_series")
+    assert result.history["best_fitness"][0] == pytest.approx(9.5) and result.best.fitness <= 0.000456
+
+
+def test_the_sine_series_with_default_settings_beats_taylor():
+    taylor = [0, 1, 0, -1 / 6, 0, 1 / 120, 0, -1 / 5040]
+    assert islands.make_problem("sine_series").evaluate(taylor) == pytest.approx(3.8e-8, rel=0.02)
+    assert islands.run("sine_series", seed=1).best.fitness < 1e-8

@@ -1,0 +1,122 @@
+"""Instance files: the public ones, and small ones as people save them."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import islands
+from islands.problems.formats.text import Text
+from islands.problems.formats.tsplib import read_tour
+
+
+@pytest.fixture
+def optima(data):
+    with open(data / "optima.csv", newline="") as file:
+        return {row["file"]: row for row in csv.DictReader(file)}
+
+
+def read(content, name="input.csv", **more):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return islands.make_problem({"path": name} | more)
+
+
+def test_every_public_instance_is_read_as_its_kind_and_size(data, optima):
+    for name, row in optima.items():
+        file, _, instance = name.partition("#")
+        if "linhp318" in name:
+            with pytest.raises(islands.InputError, match="fixed edges"):
+                islands.make_problem(data / file)
+            continue
+        problem = islands.make_problem({"path": data / file} | ({"instance": int(instance)} if instance else {}))
+        assert (problem.kind, problem.space.genes) == (row["kind"].replace("atsp", "tsp"), int(row["size"]))
+
+
+def test_every_published_solution_scores_its_value(data, optima):
+    tours, assignments = list(data.glob("tsplib/*.opt.tour")), list(data.glob("qaplib/*.sln"))
+    assert tours and assignments
+    for path in tours:
+        name = f"tsplib/{path.name.removesuffix('.opt.tour')}.tsp"
+        assert islands.make_problem(data / name).evaluate(read_tour(Text(path))) == float(optima[name]["optimum"])
+    for path in assignments:
+        _, cost, *order = map(int, path.read_text().split())
+        order = np.argsort(order) if path.stem == "kra30a" else np.array(order) - 1  # that file lists the inverse
+        assert islands.make_problem(path.with_suffix(".dat")).evaluate(order) == cost
+
+
+CITIES = "name,x,y\nA,0,0\nB,3.5,0\nC,3.5,12\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CITIES,
+        "\ufeff" + CITIES.replace("\n", "\r\n"),
+        CITIES.replace(",", ";").replace(".", ","),
+        CITIES.replace(",", "\t").upper(),
+        "Our depots\n\n" + CITIES.replace("\n", "\n,,\n"),
+        '"Y (km)", City , X (km)\n0,A,0\n0,"B",3.5\n12,C,3.5',
+        ",A,B,C\nA,0,3.5,12.5\nB,3.5,0,12\nC,12.5,12,0\n",
+        "km;A;B;C\nA;-;;\nB;3,5;-;\nC;12,5;12;-\n",
+    ],
+)
+def test_tables_of_cities_as_people_save_them(content):
+    problem = read(content)
+    assert problem.evaluate([0, 1, 2]) == 28 and problem.arrays()["names"].tolist() == [b"A", b"B", b"C"]
+
+
+def test_latitude_and_longitude_give_kilometres_on_the_globe():
+    assert read("lat,lon\n0,0\n90,0\n0,90\n").evaluate([0, 1, 2]) == pytest.approx(3 * 10_007.5, abs=1)
+
+
+def test_tables_of_items_and_stations():
+    items = read("Capacity;5\nItem;Weight (kg);Value\ntent;2,5;10\nstove;3;7\n")
+    assert (items.evaluate([1, 1]), items.violation([1, 1])) == (17, pytest.approx(0.5))
+    assert read("station,x,y\n1,125,135\n2,125,139\n").evaluate([1, 0]) == 14 - 4 + 1
+
+
+@pytest.mark.parametrize(
+    ("layout", "weights"),
+    [
+        ("FULL_MATRIX", "9 1 2 4 1 9 8 16 2 8 9 32 4 16 32 9"),
+        ("UPPER_ROW", "1 2 4\n8 16\n32"),
+        ("LOWER_ROW", "1 2 8 4\n16 32"),
+        ("UPPER_DIAG_ROW", "0 1 2 4 0 8 16 0 32 0"),
+        ("LOWER_DIAG_ROW", "0 1 0 2 8 0 4 16 32 0"),
+        ("UPPER_COL", "1 2 8 4 16 32"),
+    ],
+)
+def test_matrix_layouts(layout, weights):
+    header = f"TYPE : TSP\ndimension: 4\nEDGE_WEIGHT_TYPE:EXPLICIT\nEDGE_WEIGHT_FORMAT : {layout}\n"
+    assert read(f"{header}EDGE_WEIGHT_SECTION\n{weights}", "m.tsp").evaluate([0, 1, 2, 3]) == 1 + 8 + 32 + 4
+
+
+TSPLIB = "TYPE: TSP\nDIMENSION: {}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 3 {}\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (TSPLIB.format(10**9, 4), "line 2: claims 1,000,000,000 cities"),
+        (TSPLIB.format(3, 4), "has 2 cities .* DIMENSION is 3"),
+        (TSPLIB.format(2, "nan"), "line 6: expected a number, got 'nan'"),
+        (TSPLIB.format(2, 4).replace("EUC_2D", "XRAY1"), "line 3: EDGE_WEIGHT_TYPE is 'XRAY1'"),
+        ("3 10\n1 2\n3 4\n", "lists 2 items"),
+        ("2\n0 1 1 0\n0 5 5\n", "has 7 numbers"),
+        ("2\n3 1 0\n5 6 7\n1 1 1\n2\n", "ends before instance 2"),
+        ("x;y\n1.234;5\n6;7\n", "line 2: '1.234' may have a decimal mark or a thousands"),
+        ("x,y\n1,2\n3,\n", "line 3: expected a number"),
+        ("item,value,weight\na,1,2\nTotal,1,2\n", "line 3: looks like a row of totals"),
+        ("value,weight\n1,2\n", "capacity"),
+        (CITIES.encode("utf-16"), "not UTF-8"),
+        ("", "is empty"),
+    ],
+)
+def test_bad_files_are_refused_with_the_cause(content, cause):
+    with pytest.raises(islands.InputError, match=cause):
+        read(content, "input.txt")
+
+
+def test_a_large_coordinate_instance_holds_no_matrix():
+    assert islands.make_problem({"kind": "tsp", "size": 50_000}).data.matrix.size == 0
