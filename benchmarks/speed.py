@@ -51,12 +51,12 @@ def one_core():
             pymoo=partial(peers.pymoo_real, genes, size, generations // 50),
             DEAP=partial(peers.deap_real, genes, size, generations // 50),
         )
-    own = partial(ours, {"kind": "onemax", "size": 1000}, GA(256, crossover="one_point"), 2000)
+    own = partial(ours, {"kind": "onemax", "size": 1000}, GA(256, crossover="one_point"), 1000)
     rivals = {"pygmo": peers.pygmo_bits, "pymoo": peers.pymoo_bits, "DEAP": peers.deap_bits}
     race(
         "OneMax, 1000 bits x 256",
         own,
-        **{name: partial(run, 400 if name == "pygmo" else 30) for name, run in rivals.items()},
+        **{name: partial(run, 1000 if name == "pygmo" else 30) for name, run in rivals.items()},
     )
     tsp = islands.make_problem({"kind": "tsp", "size": 1000})
     rivals = {

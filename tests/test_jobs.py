@@ -57,7 +57,7 @@ def test_arrays_of_seeds_and_of_sweep_parts():
 def test_the_pbs_script_stops_before_the_limit_with_a_resumable_file():
     """Only PBS's variables are imitated."""
     write_config(problem="onemax", **CONFIG | {"stop": {"seconds": 200}})
-    Path("nodes").write_text("here\nhere\n")
+    Path("nodes").write_text("localhost\nlocalhost\n")
     job = {"PBS_O_WORKDIR": os.getcwd(), "PBS_NODEFILE": "nodes", "CONFIG": "run.toml", "OUTPUT": "run.h5"}
     done = subprocess.run(["bash", JOBS / "run.pbs"], env=ENVIRONMENT | job | {"STOP_AFTER": "5"})
     assert done.returncode == 75 and islands.load("run.h5").status == "interrupted"

@@ -89,7 +89,7 @@ def test_sbx_spreads_as_deb_and_agrawal_derive(eta):
 
 
 def test_polynomial_steps_follow_their_law():
-    steps = mutated({"kind": "polynomial", "gene_rate": 1}, WIDE, [0] * 50, 200).ravel() / 2e6
+    steps = mutated({"kind": "polynomial", "gene_rate": 1}, WIDE, [0] * 50, 200).ravel() / 1e6
     assert stats.kstest(steps, lambda d: np.where(d < 0, (1 + d) ** 21 / 2, 1 - (1 - d) ** 21 / 2)).pvalue > 1e-3
 
 

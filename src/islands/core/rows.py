@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -36,19 +37,30 @@ def copy_row(source: Array, row: int, target: Array, to: int) -> None:
     copy_span(source, row * width, target, to * width, width)
 
 
+@intrinsic
+def _compare_items(_: Any, first: Any, start: Any, second: Any, other: Any, count: Any) -> Any:
+    """`memcmp` of contiguous arrays, which stops at the first difference and still runs on vectors."""
+    assert first.layout == second.layout == "C" and first.dtype == second.dtype
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b = (
+            context.make_array(first)(context, builder, values[0]),
+            context.make_array(second)(context, builder, values[2]),
+        )
+        ends = [
+            builder.bitcast(builder.gep(x.data, [at]), cgutils.voidptr_t) for x, at in ((a, values[1]), (b, values[3]))
+        ]
+        kind = ir.FunctionType(cgutils.int32_t, [cgutils.voidptr_t, cgutils.voidptr_t, cgutils.intp_t])
+        memcmp = cgutils.get_or_insert_function(builder.module, kind, "memcmp")
+        return builder.call(memcmp, [*ends, builder.mul(values[4], a.itemsize)])
+
+    return types.int32(first, types.intp, second, types.intp, types.intp), generate
+
+
 @helper
 def same_row(first: Array, row: int, second: Array, other: int) -> bool:
-    """Compares in stretches: each vectorises, and most rows differ in the first."""
-    a, b = first[row], second[other]
-    if a[0] != b[0]:
-        return False
-    for start in range(0, a.size, 128):
-        differ = False
-        for j in range(np.uint64(start), np.uint64(min(start + 128, a.size))):
-            differ |= a[j] != b[j]
-        if differ:
-            return False
-    return True
+    width = first.shape[1]
+    return _compare_items(first, row * width, second, other * width, width) == 0  # type: ignore[call-arg]
 
 
 @kernel
@@ -99,9 +111,16 @@ def split_lowest(keys: Floats, count: int) -> Indices:
 
 @kernel
 def ranking(keys: Array) -> Indices:
-    """A stable argsort. A merge sort this plain compiles in a tenth of the time of Numba's."""
-    order, merged = np.arange(keys.size), np.empty(keys.size, np.int64)
-    width = 1
+    """A stable argsort of keys without NaN. A merge sort this plain compiles in a tenth of the time of Numba's."""
+    order, merged = np.empty(keys.size, np.int64), np.empty(keys.size, np.int64)
+    width = 64
+    for start in range(0, keys.size, width):  # within a short run, counting the lower keys vectorises
+        run = keys[start : start + width]
+        for k in range(run.size):
+            key, place = run[k], 0
+            for j in range(run.size):
+                place += (run[j] < key) | ((run[j] == key) & (j < k))
+            order[start + place] = start + k
     while width < keys.size:
         for start in range(0, keys.size, 2 * width):
             middle, end = min(start + width, keys.size), min(start + 2 * width, keys.size)

@@ -4,37 +4,33 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from islands.core.arrays import FITNESS, VIOLATION, Array, Floats
-from islands.operators.pareto import crowding
-
-
-def usable(scores: Floats) -> Array:
-    return (scores[:, VIOLATION] == 0) & np.isfinite(scores[:, FITNESS:]).all(axis=1)
+from islands.core.arrays import FITNESS, Array, Floats
+from islands.operators.pareto import crowding, sort_out
 
 
 def front_rows(scores: Floats, signs: Sequence[int], limit: int) -> Array:
     """The feasible, non-dominated rows in the order of the first objective, thinned where they crowd."""
     import moocore
 
-    rows = np.flatnonzero(usable(scores))
+    _, rows, costs = sort_out(scores, np.array(signs, float))
     if len(rows):
-        rows = rows[moocore.is_nondominated(scores[rows, FITNESS:] * signs)]
+        rows = rows[moocore.is_nondominated(costs)]
     while len(rows) > limit:
-        room = crowding(scores[rows, FITNESS:], np.zeros(len(rows), np.int64))
+        room = crowding(scores[rows, FITNESS:].clip(-1e300, 1e300), np.zeros(len(rows), np.int64))
         # A few at a time, or all the points of a dense stretch would go together.
         rows = np.delete(rows, np.argsort(room, kind="stable")[: min(len(rows) - limit, len(rows) // 8 + 1)])
     return rows[np.argsort(scores[rows, FITNESS] * signs[0], kind="stable")]
 
 
-def hypervolume(scores: Floats, signs: Sequence[int], reference: Floats) -> float:
+def hypervolume(scores: Floats, signs: Floats, reference: Floats) -> float:
     import moocore
 
-    costs = scores[usable(scores), FITNESS:] * signs
-    return float(moocore.hypervolume(costs, ref=reference * signs)) if len(costs) else 0.0
+    costs = sort_out(scores, signs)[2]
+    return float(moocore.hypervolume(costs, reference * signs, maximise=[False] * len(signs))) if len(costs) else 0.0
 
 
 class Archive:
-    """Newcomers wait in a list, which is sifted only when it has grown as long as the front may be."""
+    """Newcomers wait in a list, which is sifted only when it has grown several times as long as the front may be."""
 
     def __init__(self, signs: Sequence[int], limit: int) -> None:
         self.signs, self.limit = signs, limit
@@ -46,7 +42,7 @@ class Archive:
         self.genomes.append(genomes)
         self.scores.append(scores)
         self.count += len(scores)
-        if self.count > 2 * self.limit:
+        if self.count > 5 * self.limit:
             state = self.state()
             rows = front_rows(state["scores"], self.signs, self.limit)
             self.restore({name: array[rows] for name, array in state.items()})

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from islands.core.arrays import FITNESS, Array, Floats
+from islands.core.evaluator import SIGNS
 from islands.core.random import generator, new_stream
 from islands.core.statistics import HYPERVOLUME, RECORD
 from islands.evaluation.archive import hypervolume
@@ -48,7 +49,7 @@ class Island:
 
     def _add_hypervolume(self, row: Floats) -> None:
         if self.pipeline.archive and row[RECORD] < np.inf:
-            row[HYPERVOLUME] = hypervolume(self.search.scores, self.plan.problem.signs, self.reference)
+            row[HYPERVOLUME] = hypervolume(self.search.scores, self.evaluator.books.rules[SIGNS:], self.reference)
             row[RECORD] = -row[HYPERVOLUME]
 
     def emigrants(self) -> Array:

@@ -23,14 +23,14 @@ class Standing:
 
     def update(self, rows: Floats) -> None:
         """`rows` is (generation, island, column)."""
-        generations = self.generation + 1 + np.arange(len(rows))
-        records = np.minimum.accumulate(np.append(self.record, rows[..., RECORD].min(axis=1)))
-        improved = np.flatnonzero(records[1:] < records[:-1])
-        np.maximum.at(self.led_at, rows[improved, :, RECORD].argmin(axis=1), generations[improved])
-        spent = np.append(self.evaluations, rows[..., SPENT].sum(axis=1))
-        self.evaluated_at = int(generations[spent[1:] > spent[:-1]].max(initial=self.evaluated_at))
-        self.improved_at = int(self.led_at.max(initial=0))
-        self.generation, self.evaluations, self.record = int(generations[-1]), int(spent[-1]), records[-1]
+        records, spent = rows[..., RECORD], rows[..., SPENT].sum(axis=1)
+        for k, (record, evaluations) in enumerate(zip(records.min(axis=1).tolist(), spent.tolist(), strict=True)):
+            self.generation += 1
+            if record < self.record:
+                self.record = record
+                self.improved_at = self.led_at[records[k].argmin()] = self.generation
+            if evaluations > self.evaluations:
+                self.evaluations, self.evaluated_at = int(evaluations), self.generation
 
     def intervals(self) -> list[int]:
         """A block must end at every multiple of these, for a rule to be looked at."""

@@ -7,7 +7,8 @@ import numpy as np
 from islands.core.arrays import CATEGORY, CONTINUOUS, HIGH, LOW, NATURE, STEP, WHOLE, Array, Floats, Stream
 from islands.core.catalogue import NonNegative, Positive
 from islands.core.kernels import helper, kernel
-from islands.core.random import normal, other_than, uniform
+from islands.core.random import fill_bits, normal, other_than, uniform
+from islands.core.series import f32, i32, power, unit
 from islands.core.spaces import Space, per_gene
 from islands.operators.base import NUMBERS, STRINGS, GeneMutation, Mutation, confine
 from islands.operators.sites import STRENGTH, sites
@@ -86,7 +87,10 @@ class Gaussian(GeneMutation, kind="gaussian"):
 
 
 class Polynomial(GeneMutation, kind="polynomial"):
-    """Deb's polynomial mutation, cut off at the bounds. A larger `eta` makes smaller steps."""
+    """Deb's polynomial mutation, cut off at the bounds. A larger `eta` makes smaller steps.
+
+    A step is a share of the distance to the farther bound: of the whole range at an edge, and of half in the middle.
+    """
 
     fits = NUMBERS
     eta: NonNegative = 20.0
@@ -97,10 +101,16 @@ class Polynomial(GeneMutation, kind="polynomial"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
-            u = 2 * uniform(rng) - 1
-            share = np.copysign(1 - np.exp(np.log(abs(u)) * settings[STRENGTH]), u)
-            _shift(genomes, row, gene, share * (bounds[HIGH, gene] - bounds[LOW, gene]), bounds, rng)
+        struck, exponent = sites(genomes, settings, rng), f32(settings[STRENGTH])
+        words = np.empty(len(struck) // 2 + 1, np.uint64)
+        fill_bits(words, rng)
+        dice, shares = words.view(i32), np.empty(len(struck), f32)
+        for k in range(shares.size):
+            shares[k] = np.copysign(f32(1) - power(unit(dice[k]), exponent), f32(dice[k]))
+        for k in range(shares.size):
+            row, gene = np.uint64(struck[k, 0]), np.uint64(struck[k, 1])
+            reach = max(genomes[row, gene] - bounds[LOW, gene], bounds[HIGH, gene] - genomes[row, gene])
+            _shift(genomes, row, gene, shares[k] * reach, bounds, rng)
 
 
 class Step(GeneMutation, kind="step"):

@@ -32,15 +32,21 @@ def pareto_keys(scores: Floats, signs: Floats) -> Floats:
     """The front's number, plus a fraction that is smaller where the front is emptier."""
     import moocore
 
-    keys, feasible, costs = _sort_out(scores, signs)
+    keys, feasible, costs = sort_out(scores, signs)
     if len(feasible):
-        fronts = moocore.pareto_rank(costs).astype(np.int64)
-        keys[feasible] = fronts + 1 / (2 + crowding(costs, fronts))
+        _write_keys(costs, moocore.pareto_rank(costs), feasible, keys)
     return keys
 
 
 @kernel
-def _sort_out(scores: Floats, signs: Floats) -> tuple[Floats, Indices, Floats]:
+def _write_keys(costs: Floats, fronts: Array, rows: Indices, keys: Floats) -> None:
+    room = crowding(costs, fronts)
+    for k in range(rows.size):
+        keys[rows[k]] = fronts[k] + 1 / (2 + room[k])
+
+
+@kernel
+def sort_out(scores: Floats, signs: Floats) -> tuple[Floats, Indices, Floats]:
     """The keys of failed and infeasible rows, and the numbers and costs of the others."""
     keys, rows = np.empty(len(scores)), np.empty(len(scores), np.int64)
     costs, count = np.empty((len(scores), signs.size)), 0

@@ -9,9 +9,8 @@ from islands.core.catalogue import NonNegative
 from islands.core.kernels import helper, kernel
 from islands.core.problem import BaseProblem
 from islands.core.random import fill_bits, uniform
+from islands.core.series import f32, i32, power, unit
 from islands.operators.base import NUMBERS, Crossover, confine
-
-f32, i32 = np.float32, np.int32
 
 
 @helper
@@ -90,22 +89,6 @@ def _sbx_shares(dice: Array, exponent: np.float32, shares: Array) -> None:
     """Of each draw, 24 bits give the spread, and one each: widen or narrow, exchange, take part."""
     for k in range(dice.size):
         draw = dice[k]
-        u = f32(i32((draw & 0xFFFFFF) + 1)) * f32(2.0**-24)
-        spread = _power(u, exponent if draw & 1 << 24 else -exponent)
+        spread = power(unit(draw), exponent if draw & 1 << 24 else -exponent)
         share = f32(0.5) + (f32(0.5) if draw & 1 << 25 else f32(-0.5)) * spread
         shares[k] = share if draw & 1 << 26 else f32(0)
-
-
-@helper
-def _power(base: np.float32, exponent: np.float32) -> np.float32:
-    """To about six digits, from two short series, because libm's `pow` does not vectorise."""
-    pattern = f32(base).view(i32)
-    octave = i32((pattern - 0x3F3504F3) >> 23)  # leaves a mantissa between sqrt(1/2) and sqrt(2)
-    mantissa = i32(pattern - (octave << 23)).view(f32)
-    t = (mantissa - f32(1)) / (mantissa + f32(1))
-    square = t * t
-    log2 = f32(octave) + t * (f32(2.8853901) + square * (f32(0.9617967) + square * f32(0.5893)))
-    whole = np.rint(log2 * exponent)
-    x = (log2 * exponent - whole) * f32(0.69314718)
-    series = f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * (f32(1 / 6) + x * (f32(0.0418) + x * f32(1 / 120)))))
-    return i32(f32(series).view(i32) + (i32(whole) << 23)).view(f32)

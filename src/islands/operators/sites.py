@@ -4,7 +4,8 @@ import numpy as np
 
 from islands.core.arrays import Array, Floats, Indices, Stream
 from islands.core.kernels import kernel
-from islands.core.random import distinct, uniform
+from islands.core.random import distinct, fill_bits, uniform
+from islands.core.series import i32, log2, unit
 
 STRENGTH = 3  # where a mutation's own settings start
 
@@ -26,14 +27,21 @@ def sites(genomes: Array, settings: Floats, rng: Stream) -> Indices:
                 filled += 1
     elif gene_rate > 0:
         # The gaps between struck genes are geometric, so the cost follows the mutations, not the genes.
-        scale, place, inverse = 1 / np.log1p(-gene_rate), -1.0, 1 / size
-        while filled < room:
-            place += 1 + np.floor(np.log(1 - uniform(rng)) * scale)
-            if place >= count * size:
-                break
-            row = int((place + 0.5) * inverse)
-            found[filled, 0], found[filled, 1] = row, int(place) - row * size
-            filled += 1
+        scale, place, inverse = np.log(2) / np.log1p(-gene_rate), -1, 1 / size
+        words = np.empty(16 if expected < 32 else 64, np.uint64)
+        dice, gaps = words.view(i32), np.empty(2 * words.size, np.int64)
+        while place < count * size:
+            fill_bits(words, rng)
+            for k in range(gaps.size):
+                gap = log2(unit(dice[k])) * scale
+                gaps[k] = 1 + int(gap if gap < 2.0**52 else 2.0**52)
+            for k in range(gaps.size):
+                place += gaps[k]
+                if place >= count * size or filled == room:
+                    break
+                row = int((place + 0.5) * inverse)
+                found[np.uint64(filled), 0], found[np.uint64(filled), 1] = row, place - row * size
+                filled += 1
     if rate == 1:
         return found[:filled]
     kept, row, struck = 0, -1, False

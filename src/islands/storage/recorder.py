@@ -19,6 +19,8 @@ from islands.storage.reader import StoredRun, open_run
 from islands.storage.spool import Spool, SpoolHead, pieces
 from islands.storage.writer import write_file
 
+_GATHERED_BYTES = 1 << 16  # short blocks of history are spooled together
+
 
 class Recorder:
     """With a path, the history waits in unnamed files beside it, so that memory does not grow with the run."""
@@ -38,20 +40,29 @@ class Recorder:
         self.history = (*HISTORY, "hypervolume") if self.several else HISTORY
         self.spools: dict[str, Spool] = {}
         self.in_memory: StoredRun | None = None
-        self.append(np.empty((0, islands, len(COLUMNS))), [])
+        self.waiting_rows = [np.empty((0, islands, len(COLUMNS)))]
+        self.waiting_bytes = 0
+        self._spool_rows()
         numbers = dict.fromkeys(("generation", "source", "destination"), np.empty(0, np.int64))
         fitness, kept = np.empty((0, len(problem.signs))), np.empty(0, np.uint8)
         self._extend(self._table("migrations", numbers | {"fitness": fitness, "kept": kept}))
 
     def append(self, rows: Floats, logs: list[Log]) -> None:
         """`rows` is (generation, island, column). Logs come in the order of the islands."""
-        datasets = {name: rows[..., COLUMNS.index(name)] for name in self.history}
-        datasets["evaluations"] = datasets["evaluations"].astype(np.int64)
+        self.waiting_rows.append(rows)
+        self.waiting_bytes += rows.nbytes
+        if self.waiting_bytes > _GATHERED_BYTES:
+            self._spool_rows()
         for table in {table for log in logs for table in log.tables}:
             columns = joined([log.tables[table] for log in logs if table in log.tables])
             order = np.lexsort((columns.get("island", columns.get("destination", ())), columns["generation"]))
-            datasets |= self._table(table, {name: column[order] for name, column in columns.items()})
-        self._extend(datasets)
+            self._extend(self._table(table, {name: column[order] for name, column in columns.items()}))
+
+    def _spool_rows(self) -> None:
+        if self.waiting_rows:
+            rows, self.waiting_rows, self.waiting_bytes = np.concatenate(self.waiting_rows), [], 0
+            datasets = {name: rows[..., COLUMNS.index(name)] for name in self.history}
+            self._extend(datasets | {"evaluations": datasets["evaluations"].astype(np.int64)})
 
     def continue_from(self, run: StoredRun, checkpoint: Checkpoint) -> None:
         for path, length in checkpoint.lengths.items():
@@ -60,6 +71,7 @@ class Recorder:
                 self._extend({path: dataset[rows]})
 
     def lengths(self) -> dict[str, int]:
+        self._spool_rows()
         return {path: spool.length for path, spool in self.spools.items()}
 
     def save(self, status: str, reason: str, latest: Checkpoint | None, resumable: Checkpoint | None) -> None:
