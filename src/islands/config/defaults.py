@@ -37,7 +37,7 @@ def _mixed_islands(genes: int, budget: Budget) -> dict[str, Any]:
     breadth = min(max(evaluations / (6000 * genes), 0.02), 1) ** 2
     usual = usual_population(genes)
     members: list[tuple[float, dict[str, Any]]] = [  # the most useful first, for runs with fewer islands
-        (0.06 + (1 - breadth) / breadth, {"kind": "cmaes", "population": usual}),
+        (0.06 + (1 - breadth) / breadth, {"kind": "cmaes", "population": usual, "sigma": 0.15}),
         (0.30, {"kind": "shade", "population": min(10 * genes + 10, 400)}),
         (0.24, {"kind": "cmaes", "population": 20 * usual, "sigma": 0.05}),
         (0.16, {"kind": "cmaes", "population": 6 * usual, "sigma": 0.005, "growth": 1.2}),

@@ -3,6 +3,7 @@
 A population is two matrices with a row per individual: `genomes`, and `scores` with the columns below.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,12 @@ CONTINUOUS, WHOLE, CATEGORY = 0, 1, 2
 
 
 def blank_scores(count: int, objectives: int) -> Floats:
-    scores = np.zeros((count, FITNESS + objectives))
+    return _blank_row(objectives).repeat(count, axis=0)
+
+
+@cache
+def _blank_row(objectives: int) -> Floats:
+    scores = np.zeros((1, FITNESS + objectives))
     scores[:, KEY] = np.inf
     scores[:, FITNESS:] = np.nan
     return scores

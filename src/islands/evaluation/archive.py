@@ -16,7 +16,8 @@ def front_rows(scores: Floats, signs: Sequence[int], limit: int) -> Array:
     if len(rows):
         rows = rows[moocore.is_nondominated(costs)]
     while len(rows) > limit:
-        room = crowding(scores[rows, FITNESS:].clip(-1e300, 1e300), np.zeros(len(rows), np.int64))
+        costs = scores[rows, FITNESS:].clip(-1e300, 1e300)
+        room = crowding(costs, costs.T.argsort(), np.zeros(len(rows), np.intc))
         # A few at a time, or all the points of a dense stretch would go together.
         rows = np.delete(rows, np.argsort(room, kind="stable")[: min(len(rows) - limit, len(rows) // 8 + 1)])
     return rows[np.argsort(scores[rows, FITNESS] * signs[0], kind="stable")]

@@ -7,12 +7,21 @@ import numpy as np
 
 from islands.core.arrays import FITNESS, VIOLATION, Array, Floats, Indices, Stream
 from islands.core.evaluator import EVALUATIONS, Evaluator
+from islands.core.kernels import kernel
 from islands.core.random import fill_bits
 from islands.evaluation.archive import Archive
 from islands.evaluation.cache import Cache
 from islands.evaluation.settings import Evaluation
 
 Measure = Callable[[Array, Array | None], Floats]
+
+
+@kernel
+def _write_back(measured: Floats, rows: Indices, scores: Floats) -> None:
+    for k in range(rows.size):
+        scores[rows[k], VIOLATION] = measured[k, VIOLATION]
+        for column in range(FITNESS, scores.shape[1]):
+            scores[rows[k], column] = measured[k, column]
 
 
 class Pipeline:
@@ -32,7 +41,7 @@ class Pipeline:
         self.counts[EVALUATIONS] -= len(rows)  # only those that reach the fitness count
         batch = genomes.take(rows, axis=0)
         measured = self.cache.measure(batch, self._evaluate) if self.cache else self._evaluate(batch)
-        scores[rows, VIOLATION], scores[rows, FITNESS:] = measured[:, VIOLATION], measured[:, FITNESS:]
+        _write_back(measured, rows, scores)
 
     def _evaluate(self, genomes: Array) -> Floats:
         seeds = None

@@ -21,6 +21,7 @@ from islands.storage.recorder import Recorder
 
 _BLOCK_SECONDS = 0.1  # how long a signal may wait, if generations are shorter
 _DELAYED_BLOCK_SECONDS = 5.0  # all islands meet when a block ends, which a delay is meant to avoid
+_SAVED_BYTES_A_SECOND = 2e8  # a guess, until a save has been timed
 _BLOCK_ROWS = 20_000
 _HOPELESS_GENERATIONS = 20
 
@@ -144,6 +145,8 @@ class Lead:
         if not self.in_tail:
             self.checkpoint = self.latest
         if not (self.reason or self.save_is_due):
+            size = sum(array.nbytes for island in islands for array in island.values())
+            self.save_cost = max(self.save_cost, size / _SAVED_BYTES_A_SECOND)
             return
         status = "running" if self.reason is None else "interrupted" if self.reason == "signal" else "finished"
         self.recorder.save(status, self.reason or "", self.latest, self.checkpoint)

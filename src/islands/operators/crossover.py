@@ -11,7 +11,6 @@ from islands.core.catalogue import Count, Probability
 from islands.core.kernels import kernel
 from islands.core.problem import BaseProblem
 from islands.core.random import distinct, fill_bits
-from islands.core.rows import copy_span
 from islands.operators.base import STRINGS, Crossover
 
 
@@ -37,7 +36,7 @@ class NPoint(Crossover, kind="n_point"):
     @kernel
     def apply(mothers: Array, fathers: Array, settings: Floats, bounds: Floats, rng: Stream) -> None:
         size = mothers.shape[1]
-        gaps, spare = np.empty(int(settings[0]), np.int64), np.empty(size, mothers.dtype)
+        gaps = np.empty(int(settings[0]), np.int64)
         for pair in range(len(mothers)):
             distinct(gaps, size - 1, rng)
             for k in range(1, gaps.size):
@@ -45,11 +44,9 @@ class NPoint(Crossover, kind="n_point"):
                     gaps[k - 1], gaps[k] = gaps[k], gaps[k - 1]
                     k -= 1
             for k in range(0, gaps.size, 2):
-                start = pair * size + gaps[k] + 1
-                count = (gaps[k + 1] if k + 1 < gaps.size else size - 1) - gaps[k]
-                copy_span(mothers, start, spare, 0, count)
-                copy_span(fathers, start, mothers, start, count)
-                copy_span(spare, 0, fathers, start, count)
+                start, end = gaps[k] + 1, gaps[k + 1] + 1 if k + 1 < gaps.size else size
+                for j in range(np.uint64(start), np.uint64(end)):
+                    mothers[pair, j], fathers[pair, j] = fathers[pair, j], mothers[pair, j]
 
 
 class OnePoint(NPoint, kind="one_point"):

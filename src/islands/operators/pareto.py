@@ -8,7 +8,6 @@ from islands.core.arrays import FITNESS, KEY, VIOLATION, Array, Floats, Indices,
 from islands.core.evaluator import order_key
 from islands.core.kernels import kernel
 from islands.core.problem import BaseProblem
-from islands.core.rows import ranking
 from islands.operators.base import Replacement
 from islands.operators.replacement import keep_lowest
 
@@ -34,13 +33,14 @@ def pareto_keys(scores: Floats, signs: Floats) -> Floats:
 
     keys, feasible, costs = sort_out(scores, signs)
     if len(feasible):
-        _write_keys(costs, moocore.pareto_rank(costs), feasible, keys)
+        fronts = moocore.pareto_rank(costs, maximise=[False] * len(signs))
+        _write_keys(costs, costs.T.argsort(), fronts, feasible, keys)
     return keys
 
 
 @kernel
-def _write_keys(costs: Floats, fronts: Array, rows: Indices, keys: Floats) -> None:
-    room = crowding(costs, fronts)
+def _write_keys(costs: Floats, orders: Indices, fronts: Array, rows: Indices, keys: Floats) -> None:
+    room = crowding(costs, orders, fronts)
     for k in range(rows.size):
         keys[rows[k]] = fronts[k] + 1 / (2 + room[k])
 
@@ -62,12 +62,11 @@ def sort_out(scores: Floats, signs: Floats) -> tuple[Floats, Indices, Floats]:
 
 
 @kernel
-def crowding(costs: Floats, fronts: Indices) -> Floats:
-    """The size of the box between each point's neighbours in its front; infinite at the ends."""
+def crowding(costs: Floats, orders: Indices, fronts: Array) -> Floats:
+    """The box between each point's neighbours in its front; infinite at the ends. `orders` sorts each objective."""
     distance, count = np.zeros(len(costs)), fronts.max() + 1
     for k in range(costs.shape[1]):
-        values = costs[:, k].copy()
-        order = ranking(values)
+        values, order = costs[:, k], orders[k]
         lowest, highest = np.empty(count), np.empty(count)
         for i in order[::-1]:
             lowest[fronts[i]] = values[i]

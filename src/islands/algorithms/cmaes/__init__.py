@@ -19,6 +19,7 @@ from islands.core.state import attribute_arrays, restore_attributes
 
 _FULL_UP_TO, _MAX_FULL = 100, 5000
 _MAX_GROWTH = 64
+_WIDEST = 0.15  # of a gene's range: wider samples land in the mirror images of the box, and blur what is learnt
 _ABANDON = 0.03  # of its distance behind the best known: a search that varies less than this gives up
 
 
@@ -65,7 +66,7 @@ class _Adaptation(Search):
         self._begin(np.zeros(self.space.genes), algorithm.sigma)
 
     def _begin(self, mean: Floats, sigma: float) -> None:
-        self.distribution = Distribution(mean, sigma, self.algorithm.diagonal)
+        self.distribution = Distribution(mean, sigma, max(self.algorithm.sigma, _WIDEST), self.algorithm.diagonal)
         self.recent = np.full(10 + 30 * len(mean) // self.samples, np.inf)  # the best keys of the latest steps
         self.last_median, self.setbacks, self.done = np.inf, 0, False
 

@@ -9,8 +9,6 @@ from islands.core.arrays import Floats, Stream
 from islands.core.kernels import kernel
 from islands.core.random import normal
 
-_WIDEST = 0.25  # of a gene's range: wider samples land in the mirror images of the box, and blur what is learnt
-
 
 class Rates(NamedTuple):
     weights: Floats  # of the samples, the best first; the worse half's are negative
@@ -53,8 +51,8 @@ class Distribution:
 
     state_names = ("mean", "sigma", "covariance", "axes", "lengths", "sigma_path", "path", "updates", "stale")
 
-    def __init__(self, mean: Floats, sigma: float, diagonal: bool) -> None:
-        n = len(mean)
+    def __init__(self, mean: Floats, sigma: float, widest: float, diagonal: bool) -> None:
+        n, self.widest = len(mean), widest
         self.mean, self.sigma = mean, sigma
         self.covariance: Floats
         self.covariance, self.axes = (np.ones(n), np.empty((0, 0))) if diagonal else (np.eye(n), np.eye(n))
@@ -92,10 +90,10 @@ class Distribution:
         if diagonal:
             self.covariance += c.rank_one * self.path**2 + weights @ steps**2
             self.lengths = np.sqrt(np.maximum(self.covariance, 1e-30))
-            self.sigma = min(self.sigma, _WIDEST / self.lengths.max())
+            self.sigma = min(self.sigma, self.widest / self.lengths.max())
             return
         self.covariance += c.rank_one * self.path[:, None] * self.path + (steps.T * weights) @ steps
-        self.sigma = min(self.sigma, _WIDEST / self.covariance.diagonal().max() ** 0.5)
+        self.sigma = min(self.sigma, self.widest / self.covariance.diagonal().max() ** 0.5)
         self.stale += 1
         if self.stale * (c.rank_one + c.rank_mu) * n * 2 > 1:  # so that a sample costs n^2, not n^3
             variances, axes = np.linalg.eigh(self.covariance)
