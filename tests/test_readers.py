@@ -70,6 +70,13 @@ def test_latitude_and_longitude_give_kilometres_on_the_globe():
     assert read("lat,lon\n0,0\n90,0\n0,90\n").evaluate([0, 1, 2]) == pytest.approx(3 * 10_007.5, abs=1)
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_pisingers_table_after_a_spreadsheet(separator):
+    content = 'mine,,,\nn 2,,,\n"c 5",,,\nz 9,,,\ntime 0.00,,,\n1,9,4,1\n2,7,3,0\n-----,,,\n'
+    problem = read(content.replace(",", separator))
+    assert (problem.evaluate([1, 1]), problem.violation([1, 1])) == (16, 2)
+
+
 def test_tables_of_items_and_stations():
     items = read("Capacity;5\nItem;Weight (kg);Value\ntent;2,5;10\nstove;3;7\n")
     assert (items.evaluate([1, 1]), items.violation([1, 1])) == (17, pytest.approx(0.5))
@@ -110,6 +117,7 @@ TSPLIB = "TYPE: TSP\nDIMENSION: {}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION
         ("item,value,weight\na,1,2\nTotal,1,2\n", "line 3: looks like a row of totals"),
         ("value,weight\n1,2\n", "capacity"),
         (CITIES.encode("utf-16"), "not UTF-8"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\nd,2,3,0\n", "line 4: 'd' is not among the names"),
         ("", "is empty"),
     ],
 )

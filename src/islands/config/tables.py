@@ -22,6 +22,8 @@ def read_toml(path: str | os.PathLike) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    if not table:
+        raise InputError(f"{path} is empty. For the defaults, name no config.")
     return _located(table, Path(path).absolute().parent)
 
 

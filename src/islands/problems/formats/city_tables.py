@@ -19,7 +19,7 @@ def read_city_table(text: Text) -> tuple[Cities, list[str]]:
             raise text.error("this latitude and longitude are not on the globe", table.rows[row][0])
         return Cities(GLOBE, points, np.empty((0, 0))), table.names()
     for separator in SEPARATORS:
-        if found := _square(list(rows_of(text, separator))):
+        if found := _square(text, list(rows_of(text, separator))):
             return _distances(text, separator, *found)
     raise text.error(
         "is neither TSPLIB, nor a table with the columns x and y or latitude and longitude, "
@@ -27,7 +27,7 @@ def read_city_table(text: Text) -> tuple[Cities, list[str]]:
     )
 
 
-def _square(rows: list[Row]) -> tuple[list[Row], list[str]] | None:
+def _square(text: Text, rows: list[Row]) -> tuple[list[Row], list[str]] | None:
     """The rows of distances without their labels, and the labels."""
     rows = [row for row in rows if len(row[1]) > 1]
     margin = min((next(k for k, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
@@ -38,6 +38,10 @@ def _square(rows: list[Row]) -> tuple[list[Row], list[str]] | None:
             by_name = {cells[0].casefold(): (line, cells[1:]) for line, cells in body}
             if by_name.keys() == {name.casefold() for name in names}:
                 return [by_name[name.casefold()] for name in names], names
+            strangers = by_name.keys() - {name.casefold() for name in names}
+            if len(strangers) == 1 < len(by_name) and all(name[0].isalpha() for name in names):
+                (stranger,) = strangers
+                raise text.error(f"'{stranger}' is not among the names along the top", by_name[stranger][0])
     # Without labels, only a diagonal of zeros tells distances from other numbers.
     zeros = all(len(cells) == len(rows) and not cells[k].strip("0.,-") for k, (_, cells) in enumerate(rows))
     return (rows, []) if len(rows) > 2 and zeros else None

@@ -21,16 +21,23 @@ def is_bag_list(text: Text) -> bool:
     return any(re.match(r"bag\s*\d+\s*:", line, re.IGNORECASE) for _, line in text.lines[:10])
 
 
+def _spaced(lines: list[Line]) -> list[Line]:
+    """Pisinger's CSV holds whole numbers, so whatever a spreadsheet put between them is a space."""
+    spaced = ((number, re.sub(r'[,;"]', " ", line.lower()).strip()) for number, line in lines)
+    return [(number, line) for number, line in spaced if line]
+
+
 def is_pisinger_csv(text: Text) -> bool:
-    return {"n", "c"} <= {line.split()[0].lower() for _, line in text.lines[:4] if len(line.split()) == 2}
+    return {"n", "c"} <= {line.split()[0] for _, line in _spaced(text.lines[:10]) if len(line.split()) == 2}
 
 
 def read_knapsacks(text: Text) -> list[Instance]:
     if is_bag_list(text):
         return [_bag_list(text)]
     if is_pisinger_csv(text):
-        starts = [k for k, (_, line) in enumerate(text.lines) if line.lower().split()[0] == "n"]
-        return [_pisinger_csv(text, text.lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True)]
+        lines = _spaced(text.lines)
+        starts = [k for k, (_, line) in enumerate(lines) if line.split()[0] == "n"]
+        return [_pisinger_csv(text, lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True)]
     if table := Table.find(text, "value", "weight"):
         return [_item_table(table)]
     return [_pairs(text)]
@@ -62,11 +69,11 @@ def _bag_list(text: Text) -> Instance:
 
 
 def _pisinger_csv(text: Text, lines: list[Line]) -> Instance:
-    keys = {line.split()[0].lower(): (line.split()[-1], number) for number, line in lines[:4]}
+    keys = {line.split()[0]: (line.split()[-1], number) for number, line in lines[:4]}
     if "c" not in keys:
         raise text.error("this instance names no capacity", lines[0][0])
     size = text.count(keys["n"][0], "items", keys["n"][1])
-    items = [(number, line.replace(",", " ")) for number, line in lines if line.count(",") == 3]
+    items = [(number, line) for number, line in lines if len(line.split()) == 4]
     numbers = text.numbers(items)
     if len(numbers) != 4 * size:
         raise text.error(f"this instance lists {len(numbers) // 4} of its {size} items", lines[0][0])
