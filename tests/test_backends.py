@@ -18,7 +18,7 @@ RUNS = {
     "de": {"problem": SPHERE, "algorithm": "de", "migration": {"interval": 3, "delay": True, "topology": "torus"}},
     "shade": {"problem": SPHERE, "algorithm": {"kind": "shade", "population": 20, "shrink_over": 400}},
     "cmaes": {"problem": SPHERE, "algorithm": [{"kind": "cmaes", "effort": 200}, {"kind": "cmaes", "diagonal": True}]},
-    "eax": {"problem": {"kind": "tsp", "size": 120}, "algorithm": {"population": 6}, "migration": {"migrants": 3}},
+    "eax": {"problem": {"kind": "tsp", "size": 120}, "algorithm": {"population": 6}},
     "nsga2": {
         "problem": own_problem("two_spheres", maximize=[False, False]),
         "algorithm": {"population": 8},

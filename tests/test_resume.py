@@ -31,10 +31,24 @@ def test_extending_twice_evaluates_nothing_again():
     assert len(calls) == result.evaluations
 
 
-def test_extending_an_evaluation_budget_ends_where_an_unbroken_run_would():
-    islands.run("sphere", output="run.h5", stop={"evaluations": 205}, **SMALL)
-    extended = islands.resume("run.h5", stop={"evaluations": 500})
-    assert_same_run(extended, islands.run("sphere", stop={"evaluations": 500}, **SMALL))
+@pytest.mark.parametrize("algorithm", [GA(8), islands.CMAES(), [islands.CMAES(effort=40), islands.SHADE(9, effort=3)]])
+def test_extending_an_evaluation_budget_ends_where_an_unbroken_run_would_and_repeats_little(algorithm):
+    calls, settings = [], SMALL | {"algorithm": algorithm}
+    problem = islands.Problem(lambda x: calls.append(1) or x @ x, islands.Real(3))
+    islands.run(problem, output="run.h5", stop={"evaluations": 605}, **settings)
+    extended = islands.resume("run.h5", problem=problem, stop={"evaluations": 1500})
+    assert len(calls) < 1500 + 3 * 43
+    assert_same_run(extended, islands.run(problem, stop={"evaluations": 1500}, **settings))
+
+
+def test_a_stop_at_any_generation_of_a_small_budget_loses_no_evaluation():
+    calls, settings = [], {"seed": 1, "stop": {"evaluations": 900}}
+    problem = islands.Problem(lambda x: calls.append(1) or x @ x, islands.Real(3))
+    result = islands.run(problem, output="run.h5", callback=lambda _: True, **settings)
+    while result.stop_reason == "callback":
+        result = islands.resume("run.h5", problem=problem, callback=lambda now: now.generation % 3 == 0)
+    assert len(calls) == 900
+    assert_same_run(result, islands.run(problem, **settings))
 
 
 def test_one_line_starts_continues_and_then_leaves_the_file_alone():

@@ -175,10 +175,12 @@ def _leading(
     plan: Plan, recorder: Recorder, earlier: StoredRun | None, callback: Callable | None, display: Callable | None
 ) -> Iterator[Lead]:
     """However the run ends, the file says so, and keeps its last whole generation."""
-    checkpoint = earlier.checkpoint() if earlier else None
+    checkpoint, uncut = (earlier.checkpoint("state"), earlier.checkpoint("state/uncut")) if earlier else (None, None)
+    if earlier and uncut and saved_config(earlier)["stop"].get("evaluations") != plan.stop.evaluations:
+        checkpoint, uncut = uncut, None
     if earlier and checkpoint:
         recorder.continue_from(earlier, checkpoint)
-    lead = Lead(plan, recorder, checkpoint, callback, display)
+    lead = Lead(plan, recorder, checkpoint, uncut, callback, display)
     if recorder.path and not checkpoint:
         recorder.save("running", "", None, None)
     try:
@@ -188,5 +190,5 @@ def _leading(
         # Until it has saved something newer, a resumed run leaves the file as it found it.
         if recorder.path and (not checkpoint or lead.latest is not checkpoint):
             with contextlib.suppress(RunError):
-                recorder.save(status, reason, lead.latest, lead.checkpoint)
+                recorder.save(status, reason, lead.latest, lead.uncut)
         raise

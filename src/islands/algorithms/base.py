@@ -76,6 +76,10 @@ class Search:
         """Whether the search should start afresh."""
         return self.standstill >= (self.algorithm.restart or np.inf)
 
+    def is_cramped(self) -> bool:
+        """Whether the end of the budget may have changed the last generation."""
+        return self.evaluator.allowance < self.algorithm.population
+
     def restart(self) -> None:
         self.initialise(self.space.random(self.algorithm.population, generator(self.rng)))
 

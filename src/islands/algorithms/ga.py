@@ -1,8 +1,10 @@
 """The genetic algorithm, assembled from operators."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, Self
 
+import numba
 import numpy as np
 from numba.extending import is_jitted
 
@@ -124,8 +126,8 @@ class _Breeding(Search):
         self.stages = select.apply, cross.apply, last, self.evaluator.fitness, replace.apply, self.diversity
 
     @cached_property
-    def _pointers(self) -> list[Pointer] | None:
-        """The stages as the compiled loop takes them, if nothing needs Python between generations."""
+    def _compiled_loop(self) -> Callable | None:
+        """The loop with its stages filled in, if nothing needs Python between generations."""
         ga, (rows, genomes, scores, _) = self.algorithm, self.nursery
         if self.scheduled or ga.effort or ga.restart or not all(map(is_jitted, self.stages)):
             return None
@@ -138,17 +140,20 @@ class _Breeding(Search):
             (genomes, scores, genomes, scores, settings, rng),
             (genomes, bounds),
         ]
-        return [Pointer(stage, *example) for stage, example in zip(self.stages, examples, strict=True)]
+        pointers = [Pointer(stage, *example) for stage, example in zip(self.stages, examples, strict=True)]
+        # The compiled entry itself, since working out these types anew takes as long as a generation.
+        entry = evolve.compile(tuple(map(numba.typeof, (*pointers, *self._arguments(), 0, _NO_HISTORY))))
+        return partial(entry, *pointers)
 
     def _arguments(self) -> tuple:
         books = self.evaluator.books
         return self.recipe, self.problem.data, self.genomes, self.scores, self.nursery, books, self.rng
 
     def advance(self, rows: Floats, share: float = 1.0) -> None:
-        if self._pointers is None:
+        if self._compiled_loop is None:
             super().advance(rows, share)
         else:
-            evolve(*self._pointers, *self._arguments(), len(rows), rows)
+            self._compiled_loop(*self._arguments(), len(rows), rows)
             self.generation += len(rows)
 
     def step(self) -> None:

@@ -24,7 +24,7 @@ def default_setup(problem: BaseProblem, budget: Budget) -> dict[str, Any]:
     if nature in ("integer", "mixed"):
         ga |= {"unique": True}
         shade = {"kind": "shade", "population": ga["population"]}
-        return {"algorithm": [ga, shade], "migration": {"interval": 10}}
+        return {"algorithm": [ga, shade]}
     return {"algorithm": ga}
 
 
@@ -47,7 +47,7 @@ def _mixed_islands(genes: int, budget: Budget) -> dict[str, Any]:
         (0.04, {"kind": "cmaes", "population": usual, "growth": 1}),
     ]
     total = sum(members[island % len(members)][0] for island in range(budget.islands))
-    algorithms = []
+    algorithms: list[dict[str, Any]] = []
     for weight, algorithm in members[: budget.islands]:
         own = weight / total * evaluations
         # Enough generations to converge in.
@@ -56,4 +56,4 @@ def _mixed_islands(genes: int, budget: Budget) -> dict[str, Any]:
         if algorithm["kind"] == "shade":
             algorithm["shrink_over"] = max(int(0.8 * own), 1)
         algorithms.append(algorithm | {"effort": max(1, round(own / evaluations * per_generation))})
-    return {"algorithm": algorithms, "migration": {"interval": 10, "migrants": 1, "rebalance": True}}
+    return {"algorithm": algorithms, "migration": {"migrants": 1, "rebalance": True}}

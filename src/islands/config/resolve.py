@@ -63,7 +63,10 @@ def resolve(config: Mapping[str, Any], seed: int, ranks: int | None = None) -> P
     if isinstance(migration, str):
         migration = {"topology": migration}
     if isinstance(migration, Mapping):
-        migration = setup.get("migration", {}) | dict(migration)
+        usual = setup.get("migration", {})
+        if "migrants" in usual:  # the user may have made the populations smaller
+            usual = usual | {"migrants": min(usual["migrants"], *(each.population // 2 for each in fitted))}
+        migration = usual | dict(migration)
     with _within("migration"):
         migration = Migration.build(migration)
     if not stop.names_a_rule:

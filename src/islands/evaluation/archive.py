@@ -27,7 +27,8 @@ def hypervolume(scores: Floats, signs: Floats, reference: Floats) -> float:
     import moocore
 
     costs = sort_out(scores, signs)[2]
-    return float(moocore.hypervolume(costs, reference * signs, maximise=[False] * len(signs))) if len(costs) else 0.0
+    minimise_all = np.zeros(len(signs), bool)  # quicker for moocore than a single flag
+    return float(moocore.hypervolume(costs, reference * signs, maximise=minimise_all)) if len(costs) else 0.0
 
 
 class Archive:

@@ -7,7 +7,7 @@ import numpy as np
 from islands.backends.team import Team
 from islands.core import signals
 from islands.core.arrays import FITNESS, KEY, Floats
-from islands.core.evaluator import FAILURES, UNLIMITED
+from islands.core.evaluator import UNLIMITED
 from islands.core.statistics import COLUMNS, ELAPSED
 from islands.model.exchange import Exchange, islands_of
 from islands.model.island import Island
@@ -113,6 +113,6 @@ class Archipelago:
     def _report(self, rows: Floats) -> Report:
         books = [island.evaluator.books for island in self.islands]
         best = min(books, key=lambda each: each.best_scores[0, KEY])
-        failures = sum(int(each.counts[FAILURES]) for each in books)
+        cramped = any(island.search.is_cramped() for island in self.islands)
         error, signalled = self.crew.caller.last_error, signals.stop_requested()
-        return Report(rows, self.log.emptied(), best.best_genome, best.best_scores, failures, error, signalled)
+        return Report(rows, self.log.emptied(), best.best_genome, best.best_scores, cramped, error, signalled)

@@ -45,6 +45,7 @@ class Lead:
         plan: Plan,
         recorder: Recorder,
         checkpoint: Checkpoint | None = None,
+        uncut: Checkpoint | None = None,
         callback: Callable[[Progress], Any] | None = None,
         display: Callable[[Progress], None] | None = None,
     ) -> None:
@@ -53,11 +54,13 @@ class Lead:
         self.efforts = np.array([algorithm.effort or 0 for algorithm in plan.algorithms], float)
         self.shares = np.ones(plan.islands)
         self.generation_cost = plan.generation_cost()
-        self.checkpoint = self.latest = checkpoint  # the state to resume from, and the newest one
+        self.latest = checkpoint
+        # A budget cuts its last generations short. A longer run would not, so it must go on from before them.
+        self.uncut = uncut
         self.origin = self.began = self.saved_at = self.ordered_at = time.monotonic()
         self.block, self.pace, self.save_cost = 0, np.inf, 0.0
         self.reason: str | None = None
-        self.in_tail = self.save_is_due = False
+        self.save_is_due = False
         if checkpoint:
             self.origin -= checkpoint.elapsed
             restore_attributes(self.standing, checkpoint.lead)
@@ -79,14 +82,13 @@ class Lead:
         if self.reason:
             return Order(None, send_state=True)
 
-        # The budget cuts its last generations short. A longer run would not, so it resumes from before them.
         budget = self.plan.stop.evaluations
         remaining = budget - self.standing.evaluations if budget else None
         whole_generations = np.inf if remaining is None else remaining // self.generation_cost
         self.block = self._next_block(whole_generations)
-        entering_tail = not whole_generations and not self.in_tail
+        may_be_first_cut = not whole_generations and not self.uncut
         self.save_is_due = self._save_is_due()
-        send_state = self.recorder.keeps_state and (entering_tail or self.latest is None or self.save_is_due)
+        send_state = self.recorder.keeps_state and (may_be_first_cut or self.latest is None or self.save_is_due)
         self.ordered_at = time.monotonic()
         until = self.standing.generation + self.block
         return Order(until, send_state, None if whole_generations else remaining, self.shares)
@@ -96,7 +98,8 @@ class Lead:
         plan, standing = self.plan, self.standing
         if self.block:
             self.pace = (time.monotonic() - self.ordered_at) / self.block
-            self.in_tail = standing.evaluations + self.generation_cost > (plan.stop.evaluations or np.inf)
+        if any(report.cramped for report in reports):
+            self.uncut = self.uncut or self.latest
         rows = np.concatenate([report.rows for report in reports]).swapaxes(0, 1)
         standing.update(rows)
         self.recorder.append(rows, [report.log for report in reports])
@@ -142,13 +145,11 @@ class Lead:
         began = time.monotonic()
         state = attribute_arrays(self.standing) | {"shares": self.shares}
         self.latest = Checkpoint(self.standing.generation, self.elapsed, state, islands, self.recorder.lengths())
-        if not self.in_tail:
-            self.checkpoint = self.latest
         if not (self.reason or self.save_is_due):
             size = sum(array.nbytes for island in islands for array in island.values())
             self.save_cost = max(self.save_cost, size / _SAVED_BYTES_A_SECOND)
             return
         status = "running" if self.reason is None else "interrupted" if self.reason == "signal" else "finished"
-        self.recorder.save(status, self.reason or "", self.latest, self.checkpoint)
+        self.recorder.save(status, self.reason or "", self.latest, self.uncut)
         self.saved_at = self.ordered_at = time.monotonic()
         self.save_cost = self.saved_at - began

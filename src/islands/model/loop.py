@@ -40,7 +40,7 @@ def _evolve(archipelago: Archipelago, team: Team, lead: Lead | None) -> None:
 
 
 def _restored(archipelago: Archipelago, team: Team, lead: Lead | None) -> bool:
-    saved = lead and lead.checkpoint
+    saved = lead and lead.latest
     position = team.broadcast(saved and (saved.generation, saved.elapsed), archipelago.workers)
     if not position:
         return False

@@ -18,6 +18,6 @@ class Report(NamedTuple):
     log: Log
     best_genome: Array
     best_scores: Floats
-    failures: int
+    cramped: bool  # by the end of the budget
     last_error: str
     signalled: bool

@@ -8,7 +8,14 @@ from islands.core.arrays import KEY, Floats, Indices, Stream
 from islands.core.catalogue import Count, Settings, Whole
 from islands.core.errors import InputError
 from islands.core.random import generator
+from islands.core.rows import split_lowest
 from islands.model.topology import Isolated, Ring, Topology
+
+
+def _lowest(keys: Floats, count: int) -> Indices:
+    """The rows of the lowest keys, the lowest first."""
+    rows = split_lowest(keys, min(count, len(keys)))[:count]
+    return rows[keys[rows].argsort(kind="stable")]
 
 
 class Migration(Settings):
@@ -22,7 +29,7 @@ class Migration(Settings):
     """
 
     topology: Topology = Ring()
-    interval: Count = 25
+    interval: Count = 10
     migrants: Whole = 2
     emigrants: Literal["best", "random"] = "best"
     replace: Literal["worst", "worst_always", "random", "emigrants"] = "worst"
@@ -39,15 +46,16 @@ class Migration(Settings):
     def leaving(self, scores: Floats, rng: Stream) -> Indices:
         if self.emigrants == "random":
             return generator(rng).choice(len(scores), self.migrants, replace=False)
-        return scores[:, KEY].argsort(kind="stable")[: self.migrants]
+        return _lowest(scores[:, KEY].copy(), self.migrants)
 
     def places(self, scores: Floats, arriving: Floats, departed: Indices, rng: Stream) -> tuple[Indices, Indices]:
         """The rows that are given up, and the arrivals that take them."""
-        slots = scores[:, KEY].argsort(kind="stable")[::-1]
         if self.replace == "emigrants":
             slots = departed
-        if self.replace == "random":
-            slots = generator(rng).permutation(slots[:-1])
+        elif self.replace == "random":
+            slots = generator(rng).permutation(np.delete(np.arange(len(scores)), scores[:, KEY].argmin()))
+        else:
+            slots = _lowest(-scores[:, KEY], len(arriving))
         arrivals = arriving[:, KEY].argsort(kind="stable")[: len(slots)]
         count = len(arrivals)
         if self.replace == "worst":

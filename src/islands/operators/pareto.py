@@ -33,7 +33,7 @@ def pareto_keys(scores: Floats, signs: Floats) -> Floats:
 
     keys, feasible, costs = sort_out(scores, signs)
     if len(feasible):
-        fronts = moocore.pareto_rank(costs, maximise=[False] * len(signs))
+        fronts = moocore.pareto_rank(costs, maximise=np.zeros(len(signs), bool))
         _write_keys(costs, costs.T.argsort(), fronts, feasible, keys)
     return keys
 

@@ -86,7 +86,9 @@ class _Separable(Continuous):
         """Crossover mends one gene at a time, which is all that an unrotated sum of terms needs."""
         if self.rotate:
             return {}
-        return {"algorithm": {"kind": "ga", "population": budget.population(256)}, "stop": {"generations": 2000}}
+        algorithm = {"kind": "ga", "population": budget.population(256)}
+        # A generation takes microseconds here, so frequent migrations would cost more than they gain.
+        return {"algorithm": algorithm, "migration": {"interval": 25}, "stop": {"generations": 2000}}
 
 
 class Sphere(Continuous, kind="sphere"):

@@ -41,20 +41,20 @@ class StoredRun:
     def group(self, group: str) -> dict[str, Array]:
         return {path.removeprefix(f"{group}/"): self[path] for path in self.paths(group)}
 
-    def checkpoint(self) -> Checkpoint | None:
-        if "state/elapsed" not in self:
+    def checkpoint(self, home: str) -> Checkpoint | None:
+        if f"{home}/elapsed" not in self:
             return None
-        lead = self.group("state/lead")
-        islands = unflatten_states(self.group("state/islands"), self.datasets["elapsed"].shape[1])
+        lead = self.group(f"{home}/lead")
+        islands = unflatten_states(self.group(f"{home}/islands"), self.datasets["elapsed"].shape[1])
         generation = int(lead["generation"])
         lengths = {}
         for path in self.paths():
             table = path.rpartition("/")[0]
             if not table:
                 lengths[path] = generation + 1
-            elif table in ROW_AXES and f"state/rows/{table}" in self:
-                lengths[path] = int(self[f"state/rows/{table}"])
-        return Checkpoint(generation, float(self["state/elapsed"]), lead, islands, lengths)
+            elif table in ROW_AXES and f"{home}/rows/{table}" in self:
+                lengths[path] = int(self[f"{home}/rows/{table}"])
+        return Checkpoint(generation, float(self[f"{home}/elapsed"]), lead, islands, lengths)
 
     def __reduce__(self) -> tuple:
         return StoredRun, (self.attributes, {path: self[path] for path in self.paths()}, self.path)

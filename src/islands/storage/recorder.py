@@ -74,8 +74,8 @@ class Recorder:
         self._spool_rows()
         return {path: spool.length for path, spool in self.spools.items()}
 
-    def save(self, status: str, reason: str, latest: Checkpoint | None, resumable: Checkpoint | None) -> None:
-        """Shows the run as it stood at `latest`, with `resumable` as the state to go on from."""
+    def save(self, status: str, reason: str, latest: Checkpoint | None, uncut: Checkpoint | None) -> None:
+        """Shows the run as it stood at `latest`. `uncut` is the state from which a larger budget goes on."""
         attributes = self.attributes | {"status": status, "stop_reason": reason} | _totals(latest)
         lengths = latest.lengths if latest else {}
         datasets: dict[str, Any] = {path: SpoolHead(spool, lengths.get(path, 0)) for path, spool in self.spools.items()}
@@ -87,7 +87,7 @@ class Recorder:
             self.in_memory = StoredRun(attributes, whole)
             return
         with self._writing():
-            write_file(self.path, attributes, datasets | (_state(resumable) if resumable else {}))
+            write_file(self.path, attributes, datasets | _state("state", latest) | _state("state/uncut", uncut))
 
     def stored(self) -> StoredRun:
         return self.in_memory or open_run(self.path or "")
@@ -147,8 +147,10 @@ def _totals(checkpoint: Checkpoint | None) -> dict[str, Any]:
     }
 
 
-def _state(checkpoint: Checkpoint) -> Columns:
+def _state(home: str, checkpoint: Checkpoint | None) -> Columns:
+    if not checkpoint:
+        return {}
     rows = {path.split("/")[0]: length for path, length in checkpoint.lengths.items() if "/" in path}
     groups: dict[str, Any] = {"lead": checkpoint.lead, "islands": flatten_states(checkpoint.islands), "rows": rows}
-    datasets = {f"state/{group}/{name}": np.asarray(a) for group, items in groups.items() for name, a in items.items()}
-    return datasets | {"state/elapsed": np.array(checkpoint.elapsed)}
+    datasets = {f"{home}/{group}/{name}": np.asarray(a) for group, items in groups.items() for name, a in items.items()}
+    return datasets | {f"{home}/elapsed": np.array(checkpoint.elapsed)}

@@ -77,6 +77,9 @@ class _Adaptation(Search):
     def converged(self) -> bool:
         return self.done or super().converged()
 
+    def is_cramped(self) -> bool:
+        return self.evaluator.allowance < self.samples
+
     def restart(self) -> None:
         rule = self.algorithm
         self.samples = min(math.ceil(self.samples * rule.growth), rule.step_cost())

@@ -45,6 +45,7 @@ def _genes(result: "Result", ax: Axes) -> None:
         ax.set_axis_off()
         return
     ax.plot(genome, "o" if len(genome) < 200 else ".", color=BLUE, markersize=4)
+    ax.axhline(0, color=GREY, linewidth=0.5)  # or equal genes would be magnified to their last digits
     ax.set(xlabel="Gene", ylabel="Value")
     ax.locator_params("both" if genome.dtype.kind == "i" else "x", integer=True)
 
