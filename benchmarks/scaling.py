@@ -1,6 +1,5 @@
 """How time and memory grow, and what waiting and messages cost, under real `mpirun`."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,12 @@ import tomli_w
 import islands
 
 SPACE = {"kind": "real", "size": 4}
+# A child's peak memory starts from its parent's, so a small process stands between the benchmark and the job.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def launched(config, ranks):
@@ -22,12 +27,9 @@ def launched(config, ranks):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "run.toml").write_text(tomli_w.dumps({"seed": 1} | config))
         launcher = [Path(sys.executable).with_name("mpirun"), "-n", str(ranks)]
-        process = subprocess.Popen(
-            [*launcher, sys.executable, "-m", "islands", "run", "run.toml", "-qo", "run.h5"], cwd=folder
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return islands.load(Path(folder, "run.h5")), usage.ru_maxrss / 1024
+        job = [*launcher, sys.executable, "-m", "islands", "run", "run.toml", "-qo", "run.h5"]
+        kilobytes = int(subprocess.check_output([sys.executable, "-c", METER, *job], cwd=folder))
+        return islands.load(Path(folder, "run.h5")), kilobytes / 1024
 
 
 def searching_seconds(result):
@@ -42,10 +44,10 @@ def growth():
         return {"problem": {"kind": "rastrigin", "size": genes}, "islands": count, "algorithm": algorithm, "stop": stop}
 
     steps = {
-        "Genes, 100 to 1,000": (1, config(genes=100, generations=500), config(genes=1000, generations=500)),
-        "Genes, 1,000 to 10,000": (1, config(genes=1000, generations=100), config(genes=10_000, generations=100)),
+        "Genes, 100 to 1,000": (1, config(genes=100), config(genes=1000)),
+        "Genes, 1,000 to 10,000": (1, *(config(genes=n, generations=500) for n in (1000, 10_000))),
         "Population, 100 to 1,000": (1, config(), config(population=1000)),
-        "Population, 1,000 to 10,000": (1, *(config(population=n, generations=200) for n in (1000, 10_000))),
+        "Population, 1,000 to 10,000": (1, *(config(population=n, generations=500) for n in (1000, 10_000))),
         "Islands on 8 ranks, 102 to 1,024": (8, *(config(count=n, generations=1000) for n in (102, 1024))),
         "Generations, 10,000 to 100,000": (1, config(generations=10_000), config(generations=100_000)),
     }
