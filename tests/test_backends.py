@@ -59,6 +59,15 @@ def test_the_main_job_is_bit_identical_on_serial_processes_and_3_and_8_ranks():
         assert_same_run(path, "other.h5")
 
 
+def test_a_run_does_not_depend_on_the_order_in_which_its_kernels_were_compiled(monkeypatch, tmp_path):
+    """SBX may regroup its sums and bit-flip may not, and both call the same logarithm."""
+    line = "import islands; {} islands.run('rastrigin', seed=1, islands=1, stop={{'generations': 20}}, output='{}.h5')"
+    for name, before in {"first": "", "second": "islands.run('onemax', stop={'generations': 1});"}.items():
+        monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / name))
+        subprocess.run([sys.executable, "-c", line.format(before, name)], check=True)
+    assert_same_run("first.h5", "second.h5")
+
+
 def test_spare_workers_share_the_evaluations_of_one_island():
     def cost(x):
         time.sleep(0.002)

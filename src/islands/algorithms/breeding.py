@@ -3,13 +3,16 @@
 It is written once and runs two ways: compiled, when every stage is a kernel, or as plain Python (`py_func`).
 """
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from islands.core.arrays import DIGEST, KEY, VIOLATION, Array, Floats, Indices, Stream
 from islands.core.evaluator import Books, evaluate_rows
-from islands.core.kernels import kernel
+from islands.core.kernels import Pointer, kernel
 from islands.core.random import scramble, uniform
 from islands.core.rows import copy_row, same_row
 from islands.core.statistics import summarise
@@ -37,7 +40,7 @@ class Recipe(NamedTuple):
     noisy: bool
 
 
-@kernel
+@kernel(borrows=True)
 def evolve(
     select: Any,
     cross: Any,
@@ -74,7 +77,25 @@ def evolve(
             summarise(scores, diversity(genomes, recipe.bounds), books, history[generation])
 
 
-@kernel
+@cache
+def compiled_loop(stages: tuple, *types: Any) -> Callable:
+    """`evolve` with its stages filled in, for the Numba `types` of its arguments from `recipe` to `rng`."""
+    recipe, data, genomes, scores, nursery, _, rng = types
+    settings, bounds, rows = recipe[0], recipe[Recipe._fields.index("bounds")], nursery[0]
+    signatures = [
+        (scores, rows, settings, rng),
+        (genomes, genomes, settings, bounds, rng),
+        (genomes, scores, settings, bounds, rng),
+        (data, genomes, rows, scores),
+        (genomes, scores, genomes, scores, settings, rng),
+        (genomes, bounds),
+    ]
+    pointers = list(map(Pointer, stages, signatures))
+    # The compiled entry itself, since working out these types anew takes as long as a generation.
+    return partial(evolve.compile((*map(numba.typeof, pointers), *types, numba.int64, scores)), *pointers)
+
+
+@kernel(borrows=True)
 def conceive(genomes: Array, scores: Floats, nursery: Nursery, rate: float, rng: Stream) -> int:
     """Copies the parents, and draws how many pairs cross. They are in random order, so the first ones do."""
     parents, children, child_scores, _ = nursery
@@ -88,7 +109,7 @@ def conceive(genomes: Array, scores: Floats, nursery: Nursery, rate: float, rng:
     return pairs
 
 
-@kernel
+@kernel(borrows=True)
 def list_changed(genomes: Array, scores: Floats, nursery: Nursery, brood: int, noisy: bool) -> int:
     """Lists the children to evaluate. One that equals a parent takes that parent's scores instead."""
     parents, children, child_scores, pending = nursery
@@ -109,7 +130,7 @@ def list_changed(genomes: Array, scores: Floats, nursery: Nursery, brood: int, n
     return count
 
 
-@kernel
+@kernel(borrows=True)
 def close_ranks(children: Array, scores: Floats) -> int:
     """Moves the children that may enter the population to the front, and counts them."""
     count = len(children)

@@ -103,7 +103,7 @@ class _Adaptive(_Differential):
             self.archive = self.archive[rows[:room]]
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _cross_in(trial: Floats, mutant: Floats, rate: float, bounds: Floats, rng: Stream) -> None:
     """A gene that would leave the bounds goes half way to them."""
     always = below(trial.size, rng)

@@ -1,7 +1,7 @@
 """The genetic algorithm, assembled from operators."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numba
@@ -9,11 +9,10 @@ import numpy as np
 from numba.extending import is_jitted
 
 from islands.algorithms.base import Algorithm, Search
-from islands.algorithms.breeding import Nursery, Recipe, evolve, write_digests
+from islands.algorithms.breeding import Nursery, Recipe, compiled_loop, evolve, write_digests
 from islands.core.arrays import DIGEST, KEY, Array, Floats, Indices, Stream, blank_scores
 from islands.core.errors import InputError
 from islands.core.evaluator import Evaluator
-from islands.core.kernels import Pointer
 from islands.core.problem import BaseProblem, Budget
 from islands.core.statistics import COLUMNS
 from islands.operators.base import (
@@ -128,22 +127,10 @@ class _Breeding(Search):
     @cached_property
     def _compiled_loop(self) -> Callable | None:
         """The loop with its stages filled in, if nothing needs Python between generations."""
-        ga, (rows, genomes, scores, _) = self.algorithm, self.nursery
+        ga = self.algorithm
         if self.scheduled or ga.effort or ga.restart or not all(map(is_jitted, self.stages)):
             return None
-        settings, bounds, rng = self.recipe.selection, self.bounds, self.rng
-        examples = [
-            (scores, rows, settings, rng),
-            (genomes, genomes, settings, bounds, rng),
-            (genomes, scores, settings, bounds, rng),
-            (self.problem.data, genomes, rows, scores),
-            (genomes, scores, genomes, scores, settings, rng),
-            (genomes, bounds),
-        ]
-        pointers = [Pointer(stage, *example) for stage, example in zip(self.stages, examples, strict=True)]
-        # The compiled entry itself, since working out these types anew takes as long as a generation.
-        entry = evolve.compile(tuple(map(numba.typeof, (*pointers, *self._arguments(), 0, _NO_HISTORY))))
-        return partial(entry, *pointers)
+        return compiled_loop(self.stages, *map(numba.typeof, self._arguments()))
 
     def _arguments(self) -> tuple:
         books = self.evaluator.books

@@ -60,7 +60,7 @@ def distance(cities: Cities, start: int, end: int) -> float:
     return _on_sphere(metric, xa, ya, xb, yb)
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def tour_length(cities: Cities, tour: Array) -> float:
     total, last = 0.0, tour[-1]
     for j in range(tour.size):
@@ -69,7 +69,7 @@ def tour_length(cities: Cities, tour: Array) -> float:
     return total
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _fill_matrix(cities: Cities, matrix: Floats) -> None:
     for a in range(len(matrix)):
         for b in range(a):

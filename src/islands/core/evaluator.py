@@ -36,7 +36,7 @@ def order_key(cost: float, violation: float) -> float:
     return cost
 
 
-@kernel
+@kernel(borrows=True)
 def judge(genomes: Array, scores: Floats, rows: Indices, books: Books) -> None:
     counts, rules, best_genome, best_scores = books
     for row in rows:

@@ -15,27 +15,37 @@ from numba.extending import is_jitted
 from islands.core.locks import take_lock
 
 
-def kernel(function: Callable | None = None, /, *, reorder: bool = False, **options: Any) -> Any:
-    """`numba.njit` with a shared disk cache. `reorder` lets sums be regrouped, so that they vectorise."""
+def kernel(function: Callable | None = None, /, *, reorder: bool = False, borrows: bool = False) -> Any:
+    """`numba.njit` with a shared disk cache. `reorder` lets sums be regrouped, so that they vectorise.
+
+    A kernel that `borrows` skips Numba's atomic reference counts. It must neither make, get back nor return an array.
+    """
     if function is None:
-        return partial(kernel, reorder=reorder, **options)
-    fastmath = {"contract", "reassoc", "nsz"} if reorder else False
-    dispatcher: Any = numba.njit(function, error_model="numpy", nogil=True, fastmath=fastmath, **options)
+        return partial(kernel, reorder=reorder, borrows=borrows)
+    dispatcher = _jit(function, reorder, borrows, inline=False)
     with contextlib.suppress(RuntimeError):  # no writable folder: each process compiles for itself
         dispatcher._cache = _SharedCache(function)
     return dispatcher
 
 
-def helper(function: Callable) -> Any:
-    """A few lines that kernels inline."""
-    return numba.njit(function, error_model="numpy", forceinline=True)
+def helper(function: Callable | None = None, /, *, reorder: bool = False) -> Any:
+    """A few lines that kernels inline. It always `borrows`."""
+    if function is None:
+        return partial(helper, reorder=reorder)
+    return _jit(function, reorder, borrows=True, inline=True)
+
+
+def _jit(function: Callable, reorder: bool, borrows: bool, inline: bool) -> Any:
+    # Numba takes an option left unsaid from the first caller, so that rounding would follow the order of compiling.
+    fastmath = {"contract", "reassoc", "nsz"} if reorder else False
+    options: dict[str, Any] = {"fastmath": fastmath, "forceinline": inline, "_nrt": not borrows}
+    return numba.njit(function, error_model="numpy", nogil=True, **options)
 
 
 class Pointer(CompileResultWAP):
     """A kernel as an argument for another kernel, which then compiles once for all of that signature."""
 
-    def __init__(self, dispatcher: Any, *example_arguments: Any) -> None:
-        types = tuple(map(numba.typeof, example_arguments))
+    def __init__(self, dispatcher: Any, types: tuple) -> None:
         dispatcher.compile(types)
         super().__init__(dispatcher.overloads[types])
         self._numba_type_ = FunctionType(self.signature())

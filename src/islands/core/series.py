@@ -13,7 +13,7 @@ def unit(draw: np.int32) -> np.float32:
     return f32(i32((draw & 0xFFFFFF) + 1)) * f32(2.0**-24)
 
 
-@helper
+@helper(reorder=True)
 def log2(value: np.float32) -> np.float32:
     pattern = f32(value).view(i32)
     octave = i32((pattern - 0x3F3504F3) >> 23)  # leaves a mantissa between sqrt(1/2) and sqrt(2)
@@ -23,7 +23,7 @@ def log2(value: np.float32) -> np.float32:
     return f32(octave) + t * (f32(2.8853901) + square * (f32(0.9617967) + square * f32(0.5893)))
 
 
-@helper
+@helper(reorder=True)
 def power(base: np.float32, exponent: np.float32) -> np.float32:
     octaves = log2(base) * exponent
     whole = np.rint(octaves)

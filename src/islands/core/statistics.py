@@ -19,7 +19,7 @@ BEST, MEAN, STD, DIVERSITY, BEST_SO_FAR, SPENT, ELAPSED, HYPERVOLUME, RECORD = r
 _PAIRS = 32  # diversity is estimated from this many pairs, so that it costs little beside a generation
 
 
-@kernel(reorder=True)
+@kernel(reorder=True, borrows=True)
 def summarise(scores: Floats, diversity: float, books: Books, row: Floats) -> None:
     best, lowest, count, total = 0, scores[0, KEY], 0, 0.0
     for i in range(len(scores)):

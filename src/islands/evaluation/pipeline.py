@@ -16,7 +16,7 @@ from islands.evaluation.settings import Evaluation
 Measure = Callable[[Array, Array | None], Floats]
 
 
-@kernel
+@kernel(borrows=True)
 def _write_back(measured: Floats, rows: Indices, scores: Floats) -> None:
     for k in range(rows.size):
         scores[rows[k], VIOLATION] = measured[k, VIOLATION]

@@ -48,7 +48,7 @@ class BitFlip(GeneMutation, kind="bit_flip"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             genomes[row, gene] ^= 1
 
 
@@ -60,7 +60,7 @@ class RandomReset(GeneMutation, kind="random_reset"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             low, high = bounds[LOW, gene], bounds[HIGH, gene]
             if bounds[NATURE, gene] == CONTINUOUS:
                 genomes[row, gene] = min(low + uniform(rng) * (high - low), high)
@@ -82,7 +82,7 @@ class Gaussian(GeneMutation, kind="gaussian"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             _shift(genomes, row, gene, settings[STRENGTH + gene] * normal(rng), bounds, rng)
 
 
@@ -101,14 +101,14 @@ class Polynomial(GeneMutation, kind="polynomial"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        struck, exponent = sites(genomes, settings, rng), f32(settings[STRENGTH])
-        words = np.empty(len(struck) // 2 + 1, np.uint64)
+        (rows, genes), exponent = sites(genomes, settings, rng), f32(settings[STRENGTH])
+        words = np.empty(rows.size // 2 + 1, np.uint64)
         fill_bits(words, rng)
-        dice, shares = words.view(i32), np.empty(len(struck), f32)
+        dice, shares = words.view(i32), np.empty(rows.size, f32)
         for k in range(shares.size):
             shares[k] = np.copysign(f32(1) - power(unit(dice[k]), exponent), f32(dice[k]))
         for k in range(shares.size):
-            row, gene = np.uint64(struck[k, 0]), np.uint64(struck[k, 1])
+            row, gene = np.uint64(rows[k]), np.uint64(genes[k])
             reach = max(genomes[row, gene] - bounds[LOW, gene], bounds[HIGH, gene] - genomes[row, gene])
             _shift(genomes, row, gene, shares[k] * reach, bounds, rng)
 
@@ -125,7 +125,7 @@ class Step(GeneMutation, kind="step"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             _shift(genomes, row, gene, np.copysign(settings[STRENGTH + gene], uniform(rng) - 0.5), bounds, rng)
 
 
@@ -150,7 +150,7 @@ class SelfAdaptive(GeneMutation, kind="self_adaptive"):
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
         start, learning_rate, adapted = settings[STRENGTH], settings[STRENGTH + 1], -1
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             if row != adapted:
                 size = scores[row, STEP] if scores[row, STEP] else start
                 scores[row, STEP] = min(max(size * np.exp(learning_rate * normal(rng)), 1e-200), 1.0)

@@ -11,9 +11,9 @@ from islands.operators.sites import sites
 
 
 @helper
-def _stretch(genome: Array, gene: int, rng: Stream) -> Array:
-    other = other_than(gene, genome.size, rng)
-    return genome[min(gene, other) : max(gene, other) + 1]
+def _stretch(gene: int, size: int, rng: Stream) -> slice:
+    other = other_than(gene, size, rng)
+    return slice(min(gene, other), max(gene, other) + 1)
 
 
 class Swap(GeneMutation, kind="swap"):
@@ -24,7 +24,7 @@ class Swap(GeneMutation, kind="swap"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             other = other_than(gene, genomes.shape[1], rng)
             genomes[row, gene], genomes[row, other] = genomes[row, other], genomes[row, gene]
 
@@ -37,7 +37,7 @@ class Insert(GeneMutation, kind="insert"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
+        for row, gene in zip(*sites(genomes, settings, rng)):
             genome, item, place = genomes[row], genomes[row, gene], other_than(gene, genomes.shape[1], rng)
             if place > gene:
                 copy_span(genome, gene + 1, genome, gene, place - gene)
@@ -55,8 +55,8 @@ class Inversion(GeneMutation, kind="inversion"):
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
         spare = np.empty(genomes.shape[1], np.int32)
-        for row, gene in sites(genomes, settings, rng):
-            stretch = _stretch(genomes[row], gene, rng)
+        for row, gene in zip(*sites(genomes, settings, rng)):
+            stretch = genomes[row, _stretch(gene, genomes.shape[1], rng)]
             copy_span(stretch, 0, spare, 0, stretch.size)
             for j in range(stretch.size):
                 stretch[j] = spare[np.uint64(stretch.size - 1 - j)]
@@ -70,5 +70,5 @@ class Scramble(GeneMutation, kind="scramble"):
     @staticmethod
     @kernel
     def apply(genomes: Array, scores: Floats, settings: Floats, bounds: Floats, rng: Stream) -> None:
-        for row, gene in sites(genomes, settings, rng):
-            shuffle(_stretch(genomes[row], gene, rng), rng)
+        for row, gene in zip(*sites(genomes, settings, rng)):
+            shuffle(genomes[row, _stretch(gene, genomes.shape[1], rng)], rng)

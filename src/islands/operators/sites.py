@@ -11,19 +11,19 @@ STRENGTH = 3  # where a mutation's own settings start
 
 
 @kernel
-def sites(genomes: Array, settings: Floats, rng: Stream) -> Indices:
-    """Pairs of row and gene, in the order of the rows."""
+def sites(genomes: Array, settings: Floats, rng: Stream) -> tuple[Indices, Indices]:
+    """The rows, in rising order, and the genes."""
     rate, gene_rate, times = settings[0], settings[1], int(settings[2])
     count, size = genomes.shape
     expected = count * size * gene_rate
     room = count * times if times else min(count * size, int(expected + 12 * np.sqrt(expected)) + 40)
-    found, chosen = np.empty((room, 2), np.int64), np.empty(times, np.int64)
+    rows, genes, chosen = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(times, np.int64)
     filled = 0
     if times:
         for row in range(count):
             distinct(chosen, size, rng)
             for gene in chosen:
-                found[filled, 0], found[filled, 1] = row, gene
+                rows[filled], genes[filled] = row, gene
                 filled += 1
     elif gene_rate > 0:
         # The gaps between struck genes are geometric, so the cost follows the mutations, not the genes.
@@ -40,14 +40,14 @@ def sites(genomes: Array, settings: Floats, rng: Stream) -> Indices:
                 if place >= count * size or filled == room:
                     break
                 row = int((place + 0.5) * inverse)
-                found[np.uint64(filled), 0], found[np.uint64(filled), 1] = row, place - row * size
+                rows[np.uint64(filled)], genes[np.uint64(filled)] = row, place - row * size
                 filled += 1
     if rate == 1:
-        return found[:filled]
+        return rows[:filled], genes[:filled]
     kept, row, struck = 0, -1, False
     for k in range(filled):
-        if found[k, 0] != row:
-            row, struck = found[k, 0], uniform(rng) < rate
-        found[kept, 0], found[kept, 1] = row, found[k, 1]
+        if rows[k] != row:
+            row, struck = rows[k], uniform(rng) < rate
+        rows[kept], genes[kept] = row, genes[k]
         kept += struck
-    return found[:kept]
+    return rows[:kept], genes[:kept]

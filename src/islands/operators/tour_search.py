@@ -43,7 +43,7 @@ def _beside(tour: Array, places: Array, city: int, direction: int) -> int:
     return tour[place if place < tour.size else 0]
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _reverse(tour: Array, places: Array, before: int, first: int, last: int) -> None:
     """Reverses the path from `first`, which follows `before`, to `last`; or the rest, if that is shorter."""
     size, i, j = tour.size, places[first], places[last]
@@ -58,7 +58,7 @@ def _reverse(tour: Array, places: Array, before: int, first: int, last: int) -> 
         i, j = i + 1 if i + 1 < size else 0, j - 1 if j else size - 1
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _two_opt(cities: Cities, near: Array, tour: Array, places: Array, a: int, direction: int, moved: Array) -> bool:
     b = _beside(tour, places, a, direction)
     old = distance(cities, a, b)
@@ -76,7 +76,7 @@ def _two_opt(cities: Cities, near: Array, tour: Array, places: Array, a: int, di
     return False
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _or_opt(
     cities: Cities, near: Array, tour: Array, places: Array, first: int, direction: int, longest: int, turn: bool,
     moved: Array,

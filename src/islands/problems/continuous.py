@@ -40,7 +40,7 @@ def _placed(placement: Placement, genomes: Floats, rows: Indices) -> Floats:
     return points
 
 
-@helper
+@helper(reorder=True)
 def _haversine_turns(x: float) -> float:
     """(1 - cos(2 pi x)) / 2 to full precision, by a series, because libm's cosine does not vectorise."""
     r = x - np.rint(x)

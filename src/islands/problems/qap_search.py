@@ -38,7 +38,7 @@ class SwapSearch(LocalSearch, kind="swap"):
         return partial(_tabu_search, *map(np.ascontiguousarray, layers), self.patience)
 
 
-@kernel(reorder=True, _nrt=False)
+@kernel(reorder=True, borrows=True)
 def _swap_cost(a: Floats, b: Floats, r: int, s: int) -> float:
     """`b` is already permuted."""
     total = 0.0

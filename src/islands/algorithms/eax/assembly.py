@@ -35,7 +35,7 @@ def following(links: Array, previous: int, city: int, directed: bool) -> int:
     return links[city, 1] if directed or links[city, 1] != previous else links[city, 0]
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _relink(draft: Draft, a: int, b: int, join: bool, directed: bool) -> None:
     """Makes or cuts the edge from a to b."""
     links = draft.links
@@ -48,7 +48,7 @@ def _relink(draft: Draft, a: int, b: int, join: bool, directed: bool) -> None:
             draft.touched[-1] += 1
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def revert(draft: Draft, parent: Array) -> None:
     for k in range(draft.touched[-1]):
         city = draft.touched[k]
@@ -69,7 +69,7 @@ def _subtour(draft: Draft, segments: int, place: int) -> int:
     return segment
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _unite(draft: Draft, segments: int, place: int, other_place: int) -> int:
     """Returns by how much the number of subtours fell."""
     a, b = _subtour(draft, segments, place), _subtour(draft, segments, other_place)
@@ -81,7 +81,7 @@ def _unite(draft: Draft, segments: int, place: int, other_place: int) -> int:
     return 1
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def assemble(
     cities: Cities, near: Array, directed: bool, tour: Array, places: Array, cycle: Array, draft: Draft
 ) -> float:
@@ -115,7 +115,7 @@ def assemble(
     return gain
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _join(cities: Cities, near: Array, directed: bool, city: int, count: int, draft: Draft) -> tuple[float, int]:
     """Joins a subtour to another by the cheapest exchange of two edges. Returns the gain, and a city of the other."""
     links, inside, members = draft.links, draft.inside, draft.members

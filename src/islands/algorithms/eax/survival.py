@@ -65,7 +65,7 @@ def _frequency(links: Array, city: int, side: int, other: int, directed: bool) -
     return total
 
 
-@kernel(_nrt=False)
+@kernel(borrows=True)
 def _entropy_lost(links: Array, a: int, draft: Draft, directed: bool, entropy: Floats) -> float:
     parent, lost = links[a], 0.0
     for k in range(draft.touched[-1]):
