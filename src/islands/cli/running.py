@@ -1,5 +1,7 @@
 """The commands that search."""
 
+import gc
+import importlib
 import re
 import shlex
 from pathlib import Path
@@ -20,6 +22,18 @@ Islands = Annotated[int | None, typer.Option(metavar="N", help="By default one a
 Seed = Annotated[int | None, typer.Option(metavar="N", help="By default a fresh one, which the file records.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default a new name.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Continue the output file if it exists, or else start it.")]
+
+
+def _start_up() -> None:
+    """Listens for signals, then imports the engine and hides it from the garbage collector.
+
+    Sweeping Numba's objects takes a third of a short run. The user's code loads later, and is collected as usual.
+    """
+    signals.listen()
+    gc.disable()
+    importlib.import_module("islands.runner")
+    gc.freeze()
+    gc.enable()
 
 
 def _configured(config: dict[str, Any], settings: list[str] | None, **flags: Any) -> dict[str, Any]:
@@ -67,7 +81,7 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Run a search and write it to an HDF5 file."""
-    signals.listen()
+    _start_up()
     from islands.storage.output import fresh_name
 
     flags = {"problem": problem, "islands": islands, "seed": seed, "backend": backend, "workers": workers}
@@ -82,7 +96,7 @@ def resume(
     file: RunFile, settings: Settings = None, backend: Backend = None, workers: Workers = None, quiet: Quiet = False
 ) -> None:
     """Continue a run, or extend it with --set stop.generations=N."""
-    signals.listen()
+    _start_up()
     from islands.config.continuation import saved_config
     from islands.storage.reader import open_run
 
@@ -126,7 +140,7 @@ def sweep(
     quiet: Quiet = False,
 ) -> None:
     """Run many settings and seeds, and compare them. Started again, it goes on where it stopped."""
-    signals.listen()
+    _start_up()
     from islands.sweeps.running import sweep as run_sweep
 
     if not (share := re.fullmatch(r"(\d+)/(\d+)", part)):

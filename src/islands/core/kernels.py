@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.types import CompileResultWAP, FunctionType
 from numba.extending import is_jitted
 
@@ -57,14 +58,19 @@ class _SharedCache(FunctionCache):
     _lock: int | None = None
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        found = super().load_overload(sig, target_context)
+        found = self._load(sig, target_context)
         if found is None and self._lock is None:
             with contextlib.suppress(OSError):
                 self._lock = take_lock(self._cache_file._index_path + ".lock", wait=True)
-            found = super().load_overload(sig, target_context)
+            found = self._load(sig, target_context)
         if found is not None:
             self._unlock()
         return found
+
+    def _load(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own load first imports its whole compiler, a third of our start-up. Code needs only the runtime."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs only the next start
