@@ -113,14 +113,16 @@ def two_cores():
     """8 islands of 256 on Rastrigin for 30 s, from the command line, start-up and file included."""
     run = partial(_command, "--islands=8", "--set=stop.seconds=30")
     _command("--workers=1")
-    serial, peer = np.divide(*run("--workers=1")), np.divide(*timed(peers.pygmo_archipelago, 600))
-    header("Backend", "Evaluations a second", "Ratio to serial", f"Ratio to pygmo's archipelago ({peer / 1e3:,.0f}k)")
-    for name, rate in {
-        "serial": serial,
-        "2 processes": np.divide(*run("--workers=2")),
-        "2 MPI ranks": np.divide(*run(ranks=2)),
-    }.items():
-        row(name, f"{rate / 1e3:,.0f}k", f"{rate / serial:.2f}", f"{rate / peer:.1f}")
+    sides = {
+        "pygmo's archipelago": partial(timed, peers.pygmo_archipelago, 600),
+        "serial": partial(run, "--workers=1"),
+        "2 processes": partial(run, "--workers=2"),
+        "2 MPI ranks": partial(run, ranks=2),
+    }
+    rates = np.max([[np.divide(*side()) for side in sides.values()] for _ in range(3)], axis=0)
+    header("Backend", "Evaluations a second", "Ratio to serial", "Ratio to pygmo")
+    for name, rate in zip(sides, rates, strict=True):
+        row(name, f"{rate / 1e3:,.0f}k", f"{rate / rates[1]:.2f}", f"{rate / rates[0]:.1f}")
 
 
 def start_up():
