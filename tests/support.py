@@ -66,7 +66,8 @@ def saved_generations(path):
 
 
 def is_gone(process):
+    """A process shows as a zombie once its first thread ends, but holds its files and locks until the last does."""
     try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        return not process.is_running() or (process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1)
     except psutil.NoSuchProcess:
         return True
