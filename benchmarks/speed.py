@@ -28,9 +28,14 @@ def ours(problem, algorithm, generations):
     return islands.run(problem, islands=1, seed=1, algorithm=algorithm, stop={"generations": generations}).evaluations
 
 
+def best_rates(sides):
+    """The sides run in turn, three times. Each returns its evaluations and its seconds."""
+    return np.max([[np.divide(*side()) for side in sides] for _ in range(3)], axis=0)
+
+
 def race(work, own, **rivals):
     own()
-    rates = np.max([[np.divide(*timed(run)) for run in (own, *rivals.values())] for _ in range(3)], axis=0)
+    rates = best_rates([partial(timed, run) for run in (own, *rivals.values())])
     others = ", ".join(f"{name} {rate / 1e3:,.0f}k" for name, rate in zip(rivals, rates[1:], strict=True))
     row(work, f"{rates[0] / 1e3:,.0f}k", others, f"{rates[0] / rates[1:].max():.3g}")
 
@@ -119,7 +124,7 @@ def two_cores():
         "2 processes": partial(run, "--workers=2"),
         "2 MPI ranks": partial(run, ranks=2),
     }
-    rates = np.max([[np.divide(*side()) for side in sides.values()] for _ in range(3)], axis=0)
+    rates = best_rates(sides.values())
     header("Backend", "Evaluations a second", "Ratio to serial", "Ratio to pygmo")
     for name, rate in zip(sides, rates, strict=True):
         row(name, f"{rate / 1e3:,.0f}k", f"{rate / rates[1]:.2f}", f"{rate / rates[0]:.1f}")
