@@ -9,7 +9,7 @@ from islands.algorithms.cmaes.algorithm import CMAES
 from islands.algorithms.cmaes.screened import ScreenedCMAES
 from islands.algorithms.de.classic import DE
 from islands.algorithms.de.shade import SHADE
-from islands.algorithms.eda import EDA
+from islands.algorithms.eda.algorithm import EDA
 from islands.algorithms.ga.algorithm import GA, NSGA2, NSGA3
 from islands.algorithms.linkage.algorithm import P3
 from islands.algorithms.sqp.algorithm import SQP

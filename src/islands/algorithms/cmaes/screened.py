@@ -7,7 +7,8 @@ import numpy as np
 
 from islands.algorithms.cmaes.algorithm import CMAES, CmaSearch
 from islands.algorithms.cmaes.box import to_genomes, to_point
-from islands.algorithms.cmaes.surrogate import Model, Surrogate
+from islands.algorithms.cmaes.surrogate import Surrogate
+from islands.algorithms.quadratic import Model
 from islands.arrays import Floats, Indices, Stream
 from islands.catalogue import Count
 from islands.errors import InputError

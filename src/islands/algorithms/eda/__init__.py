@@ -1,0 +1,1 @@
+"""Estimation of distribution, with and without a model of the cost."""
