@@ -78,7 +78,7 @@ def draw_algorithm(chance, nature, problem):
     if nature in ("real", "integer") and not has_front:
         choices += [{"kind": "de"}, {"kind": "shade", "shrink_over": 200}, {"kind": "cmaes"}]
         choices += [{"kind": "eda"}, {"kind": "bayes", "modelled": 30}]
-        choices += [{"kind": "lq_cmaes", "screen_for": 60}]
+        choices += [{"kind": "lq_cmaes", "screen_for": 60}, {"kind": "lq_eda"}]
     if nature == "binary" and not (has_front or problem.get("noisy")):
         choices += [{"kind": "p3"}]
     if nature == "real" and not (has_front or problem.get("noisy")):

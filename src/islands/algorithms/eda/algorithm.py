@@ -71,10 +71,12 @@ class EdaSearch(Search[EDA]):
         self.trail = np.zeros(self.space.genes)
         self.variances = np.zeros(self.space.genes)
 
+    def _points_of(self, genomes: Floats) -> Floats:
+        return (genomes - self.space.bounds[LOW]) / self.widths
+
     def _points(self) -> Floats:
         """The members, the best first."""
-        genomes = self.genomes[np.argsort(self.keys, kind="stable")]
-        return (genomes - self.space.bounds[LOW]) / self.widths
+        return self._points_of(self.genomes[np.argsort(self.keys, kind="stable")])
 
     def begin(self, batch: Batch) -> None:
         super().begin(batch)

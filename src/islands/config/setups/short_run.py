@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from islands.algorithms.base import Algorithm
 from islands.algorithms.cmaes.algorithm import usual_population
+from islands.algorithms.eda import guided
 from islands.algorithms.sqp.algorithm import can_descend
 from islands.config.setups.discrete import MOST_GENES_TO_MODEL
 from islands.config.setups.orders import suits_annealing
@@ -22,8 +23,8 @@ from islands.spaces.bounds import CONTINUOUS, NATURE
 _EDA_MEMBERS_A_ROOT = 0.4
 _SHADE_MEMBERS_A_ROOT = 0.3
 
-# The EDA leads until it has converged, which takes about this many evaluations a worker and gene.
-_MOST_FOR_EDA = 40
+# The EDA leads up to about this many evaluations a worker and gene. More pay for a wider search.
+_MOST_FOR_EDA = 120
 _SMALLEST_EDA = 12
 _EDA_POPULATIONS_OUT = 4  # at most, or it narrows faster than its results come in
 _FEW_A_WORKER = 10  # evaluations, with which even the first round must fill the workers
@@ -121,7 +122,7 @@ def _algorithm(problem: BaseProblem, share: _Share) -> dict[str, Any]:
         if problem.is_noisy:  # it has no survivors to evaluate again
             return _cmaes(share, space.genes)
         if each <= _MOST_FOR_EDA * space.genes:
-            return _eda(share)
+            return _eda(share, space.genes)
         if share.genomes_out <= usual_population(space.genes):  # so that it needs no window
             return _cmaes(share, space.genes)
     elif share.evaluations <= _MOST_FOR_MODEL and space.genes <= MOST_GENES_TO_MODEL:
@@ -135,7 +136,7 @@ def _annealing(share: _Share) -> dict[str, Any]:
     return {"kind": "annealing", "population": max(share.workers // _WORKERS_A_NEIGHBOUR, 2)}
 
 
-def _eda(share: _Share) -> dict[str, Any]:
+def _eda(share: _Share, genes: int) -> dict[str, Any]:
     population = max(
         round(_EDA_MEMBERS_A_ROOT * math.sqrt(share.evaluations)),
         share.genomes_out // _EDA_POPULATIONS_OUT,
@@ -143,7 +144,8 @@ def _eda(share: _Share) -> dict[str, Any]:
     )
     if share.evaluations <= _FEW_A_WORKER * share.workers:
         population = max(population, share.workers)
-    return {"kind": "eda", "population": share.affordable(population)}
+    kind = "lq_eda" if genes <= guided.MOST_GENES else "eda"
+    return {"kind": kind, "population": share.affordable(population)}
 
 
 def _bayes(share: _Share) -> dict[str, Any]:
