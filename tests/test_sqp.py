@@ -117,3 +117,12 @@ def test_descents_step_through_whole_genes_whose_gain_shows_only_after_a_descent
     stop = {"target": 1e-6, "evaluations": 6000}  # of 759,375 combinations
     result = islands.run(Problem(cost, space), algorithm="sqp", islands=1, seed=1, stop=stop)
     assert result.stop_reason == "target"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_round_bowl_takes_a_few_gradients_even_far_above_zero(seed):
+    centre = np.random.default_rng(seed).uniform(-4, 4, 10)
+    problem = islands.Problem(lambda x: 500 + (x - centre) @ (x - centre), islands.Real(10, -5, 5))
+    stop = {"evaluations": 60}
+    result = islands.run(problem, algorithm="sqp", islands=1, stop=stop, seed=seed)
+    assert result.best.fitness - 500 < 1e-8

@@ -17,16 +17,17 @@ from islands.search.state import Stateful, saved
 _FORWARD_STEP = 3e-9
 _CENTRAL_STEP = 1e-6
 
-_FIRST_STEP = 1.0  # of the cube's side, before anything is known of the curvature
+_FIRST_STEP = 0.3  # of the cube's side, before anything is known of the curvature
 # Of the curvature along the first step. BFGS mends too low a guess much sooner than too high a one.
 _FIRST_CURVATURE = 1e-6
+_CLEARLY_MORE = 10  # times an error's usual size
 _SUFFICIENT_DECREASE = 1e-4  # Armijo's rule
 _LEAST_CURVATURE = 0.2  # Powell's damping
 _SHORTEST_CUT = 0.1  # of a step that was too long
 _LONGEST_CUT = 0.5
 _MOST_CUTS = 8
 _NEAR_VERTEX = 0.1
-_LONGEST_STRETCH = 4
+_LONGEST_STRETCH = 10
 _SHORTEST_STEP = 1e-13
 _ROUNDING = 1e-14  # of the cost, below which a gain counts as none
 
@@ -130,7 +131,9 @@ class Descent(Stateful):
             return
         change = np.append(1, self.multipliers) @ (slopes - self.slopes)
         if self.is_hessian_fresh and step @ change > 0:  # its scale was only a guess
-            self.hessian = np.eye(len(step)) * _FIRST_CURVATURE * (step @ change) / (step @ step)
+            along = (step @ change) / (step @ step)
+            share = _FIRST_CURVATURE if self._slopes_across(step, slopes[0], along) else 1
+            self.hessian = np.eye(len(step)) * share * along
         self.is_hessian_fresh = False
 
         expected = self.hessian @ step
@@ -140,6 +143,13 @@ class Descent(Stateful):
             change = share * change + (1 - share) * expected
         self.hessian += np.outer(change, change) / (step @ change)
         self.hessian -= np.outer(expected, expected) / curvature
+
+    def _slopes_across(self, step: Floats, gradient: Floats, curvature: float) -> bool:
+        """Whether by more than the differences' error, which too low a curvature would magnify."""
+        across = gradient - step * (step @ gradient) / (step @ step)
+        rounding = np.spacing(abs(self.values[0])) / _FORWARD_STEP
+        error = (curvature * _FORWARD_STEP + rounding) * np.sqrt(len(step))
+        return bool(np.linalg.norm(across) > _CLEARLY_MORE * error)
 
     def _reset_hessian(self, slopes: Floats) -> None:
         steepness = np.linalg.norm(slopes[0]) or 1.0

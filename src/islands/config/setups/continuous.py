@@ -25,7 +25,7 @@ _SHADE_STEPS = 200  # of its full population, over whose evaluations it shrinks
 
 _MOST_GENES_SCREENED = 20  # beyond that, fitting a model takes milliseconds
 _SCREENED_A_GENE = 150  # evaluations
-_DESCENT_HEAD_START = 20  # evaluations a gene
+_DESCENT_HEAD_START = 30  # evaluations a gene
 
 
 def setup(problem: BaseProblem, budget: Budget) -> dict[str, Any]:
