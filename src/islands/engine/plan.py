@@ -114,10 +114,18 @@ class Plan(Settings):
     def quality(self) -> Quality:
         return self.constraints.quality(self.problem.signs)
 
-    def generation_cost(self) -> int:
-        """The most evaluations that one generation can take, over all islands."""
+    def generation_cost(self, has_started: Array) -> int:
+        """The most evaluations that one generation can take, while only those islands search."""
         rounds = 2 if self.problem.is_noisy else 1  # survivors are evaluated again
-        return sum(rounds * each.step_cost() + (each.effort or 0) for each in self.algorithms)
+        return int(rounds * self._step_costs[has_started].sum() + self._given_effort)
+
+    @cached_property
+    def _step_costs(self) -> Array:
+        return np.array([each.step_cost() for each in self.algorithms])
+
+    @cached_property
+    def _given_effort(self) -> int:
+        return sum(each.effort or 0 for each in self.algorithms)
 
     def evaluations_at_once(self) -> float:
         """The most calls of the fitness that can be under way at once, from the start."""

@@ -55,7 +55,6 @@ class Coordinator(Stateful):
         stop = self.confirmation.search_stop() if self.confirmation else plan.stop
         self.rules = StopRules(plan, stop, self.totals)
         self.pacing = Pacing(plan, one_at_a_time or callback is not None)
-        self.generation_cost = plan.generation_cost()
         self.reports: list[Report] = []  # each worker's latest
         self.stop_reason: str | None = None
         self.called_back_at = -1  # a generation
@@ -121,9 +120,10 @@ class Coordinator(Stateful):
         generation = self.totals.generation
         if remaining is None:
             return UNLIMITED
+        cost = self.plan.generation_cost(has_started=self.allocation.shares > 0)
         if generation < 0:
-            return (remaining - sum(self.plan.first_sizes)) // self.generation_cost
-        return generation + remaining // self.generation_cost
+            return (remaining - sum(self.plan.first_sizes)) // cost
+        return generation + remaining // cost
 
     def _next_change(self) -> float:
         """The first generation after which the islands may get other work than they expect."""
