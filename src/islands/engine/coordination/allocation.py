@@ -20,6 +20,7 @@ _MOST_MOVED_IF_YOUNG = 0.9
 _LEAST_KEPT = 0.25  # of its effort, by an island that has long ceased to gain
 _LEAD_MEMORY = 0.05
 _GAIN_MEMORY = 0.1
+_OUT_A_WORKER = 3  # about as many genomes wait in a pool, and a round is one turn of them all
 
 # A young run has short generations, and reconsiders after each, since a few decide its result.
 _GROWTH = 0.1  # of the evaluations so far, from one decision to the next
@@ -31,18 +32,32 @@ class Allocation(Stateful):
     due_at: int = saved("due_at")  # the generation of the next decision
 
     def __init__(self, plan: Plan, totals: Totals) -> None:
-        algorithms = plan.algorithms
         self.totals = totals
-        self.efforts = np.array([algorithm.effort or 0 for algorithm in algorithms], float)
-        self.starts = np.array([algorithm.start_after or 0 for algorithm in algorithms])
+        has_effort = [algorithm.effort is not None for algorithm in plan.algorithms]
+        self.efforts = np.where(has_effort, plan.efforts, 0.0)
+        self.starts = np.array([algorithm.start_after or 0 for algorithm in plan.algorithms])
         self.rebalances = plan.migration.rebalance and bool(self.efforts.any())
-        self.is_active = self.rebalances or bool(self.starts.any())
         self.interval = plan.migration.interval
         # All workers wait for each decision, which only one can do for nothing.
-        self.is_eager = self.rebalances and self.starts.any() and (plan.concurrency or 1) == 1
+        workers = plan.concurrency or 1
+        self.is_eager = self.rebalances and plan.has_late_starts and workers == 1
+        self.most_shares = self._most_shares(plan) if workers > 1 else np.inf
         self.shares = np.ones(plan.islands)
         self.due_at = 0
         self._decide()
+
+    @staticmethod
+    def _most_shares(plan: Plan) -> Floats:
+        """With more, an island would still be taking step after step when the others are done."""
+        assert plan.concurrency
+        rounds = plan.efforts.sum() / (_OUT_A_WORKER * plan.concurrency)
+        in_a_round = [(each.window or 1) * each.step_charge() for each in plan.algorithms]
+        return np.maximum(rounds * np.array(in_a_round) / plan.efforts, 1)
+
+    @property
+    def is_active(self) -> bool:
+        """Whether any decision is left. All workers must meet for each."""
+        return self.rebalances or not self.shares.all()
 
     def next_update(self) -> float:
         return self.due_at if self.is_active else np.inf
@@ -64,10 +79,11 @@ class Allocation(Stateful):
         most_moved = _MOST_MOVED
         if self.is_eager:
             stride = max(_GROWTH * self.totals.evaluations, _SHORTEST_GENERATION)
-            most_moved = _MOST_MOVED_IF_YOUNG if stride < total else _MOST_MOVED
+            most_moved = _MOST_MOVED_IF_YOUNG if stride < total else most_moved
             total = min(total, stride)
             self.due_at = min(self.due_at, generation + int(stride / total))
         self.shares[paced] = total * self._parts(paced, most_moved) / self.efforts[paced]
+        self.shares = np.minimum(self.shares, self.most_shares)
 
     def _parts(self, paced: Array, most_moved: float) -> Floats:
         """Of the whole effort, for each of those islands."""
