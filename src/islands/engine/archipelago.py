@@ -32,9 +32,11 @@ def _even_part(remaining: int, turn: int, islands: int) -> int:
     return each + (turn % islands < left_over)
 
 
-def _part_by_effort(remaining: int, efforts: Floats, island: int, generation: int) -> int:
+def _part_by_effort(
+    remaining: int, efforts: Floats, island: int, generation: int, workers: int
+) -> int:
     """The last few go to one island after another, since not every island can use so few."""
-    if remaining <= efforts.sum():
+    if remaining <= efforts.sum() / workers:
         started = np.flatnonzero(efforts)
         return remaining if island == started[generation % len(started)] else 0
     ends = np.round(np.cumsum(np.append(0, efforts)) / efforts.sum() * remaining)
@@ -112,7 +114,8 @@ class Archipelago:
         if self.generation < 0:  # the plan has checked that the first populations fit
             return UNLIMITED
         efforts = order.shares * self.plan.efforts
-        return _part_by_effort(order.remaining, efforts, island, self.generation)
+        workers = self.plan.concurrency or 1
+        return _part_by_effort(order.remaining, efforts, island, self.generation, workers)
 
     def _close_block(self) -> Report:
         self.exchange.collect()  # with nothing in flight, the islands' states are whole
