@@ -57,6 +57,7 @@ class Job(NamedTuple):
     sigma: float = 0.5
     order: str = "fixed"
     seed: int = 1
+    constraints: int = 0
 
     def run(self):
         """A log for each function."""
@@ -77,15 +78,18 @@ class Job(NamedTuple):
 
 
 def busy():
-    header("Ranks", "Evaluations a rank", "Order", "Sigma", "Busy", "Aim")
+    header("Ranks", "Evaluations a rank", "Order", "Sigma", "Constraints", "Busy", "Aim")
     for workers in (16, 32):
         for job, aim in [
             (Job(workers=workers, median=0.2), 0.75),
             (Job(workers=workers, median=0.15, sigma=1, order="arrival"), 0.93),
             (Job(workers=workers, median=0.1, each=300), 0.9),
+            (Job(workers=workers, median=0.2, constraints=1), 0.75),
+            (Job(functions=(8,), workers=workers, median=workers / 500, each=1100), 0.9),
         ]:
             (log,) = job.run().values()
-            row(workers, job.each, job.order, job.sigma, f"{log.busy_share:.1%}", f"{aim:.0%}")
+            shares = (f"{log.busy_share:.1%}", f"{aim:.0%}")
+            row(workers, job.each, job.order, job.sigma, job.constraints, *shares)
 
 
 def peers():

@@ -40,8 +40,10 @@ class Sleeper:
 def run_islands(sleeper, job):
     import islands
 
+    space = islands.Real(GENES, LOW, HIGH)
+    constraints = (lambda x: x[: job.constraints]) if job.constraints else None
     islands.run(
-        islands.Problem(lambda x: sleeper(x), islands.Real(GENES, LOW, HIGH)),
+        islands.Problem(lambda x: sleeper(x), space, constraints=constraints),
         stop={"evaluations": job.each * job.workers},
         evaluation={"order": job.order},
         output=sleeper.folder / "run.h5",
@@ -101,6 +103,7 @@ if __name__ == "__main__":
     parser.add_argument("--sigma", type=float, required=True)
     parser.add_argument("--order", required=True)
     parser.add_argument("--seed", type=int, required=True, help="also the functions' instance")
+    parser.add_argument("--constraints", type=int, required=True, help="genes kept below 0")
     job = parser.parse_args()
     for function in job.functions:
         TOOLS[job.tool](Sleeper(function, job), job)
