@@ -39,7 +39,7 @@ RUNS = {
         ],
     },
     "eda": {"problem": SPHERE, "algorithm": {"kind": "eda", "window": 3}},
-    "lq_eda": {"problem": SPHERE, "algorithm": {"kind": "lq_eda", "window": 3}},
+    "lq_eda": {"problem": SPHERE, "algorithm": {"kind": "lq_eda", "window": 3, "model_for": 90}},
     "p3": {"problem": {"kind": "nk", "size": 20}, "algorithm": {"kind": "p3", "window": 2}},
     "bayes": {
         "problem": own_problem("sphere", constraints=f"{FUNCTIONS}:first_above_second"),

@@ -97,7 +97,33 @@ def test_a_long_run_has_an_island_a_rank(stop):
     plan = plan_of(ranks=16, stop=stop)
     assert plan.islands == 16 and plan.evaluations_at_once() >= 48
     sizes = [each.population for each in plan_of(islands=16, stop=stop).algorithms]
-    assert [each.population for each in plan.algorithms] == sizes
+    assert [each.population for each in plan.algorithms[1:]] == sizes[:-1]
+
+
+@pytest.mark.parametrize(("ranks", "count"), [(2, 8), (3, 9), (100, 100)])
+def test_few_ranks_still_get_every_search_and_equally_many_islands(ranks, count):
+    assert plan_of(ranks=ranks).islands == count
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_long_run_opens_with_one_island_that_fills_the_workers(problem):
+    plan = plan_of(problem, ranks=16)
+    assert [each.start_after is None for each in plan.algorithms] == [True] + [False] * 15
+    assert plan.algorithms[0].genomes_out() >= 48
+
+
+def test_a_run_without_a_budget_has_a_good_answer_when_it_is_stopped_early():
+    def is_late(progress):
+        return progress.evaluations > 900
+
+    problem = islands.Problem(lambda x: sphere((x - 1) * np.logspace(0, 2, 10)), REAL)
+    assert islands.run(problem, concurrency=16, callback=is_late, seed=1).best.fitness < 1e-8
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_long_run_spends_its_budget_exactly(problem):
+    result = islands.run(PROBLEMS[problem], concurrency=2, stop={"evaluations": 2500}, seed=1)
+    assert result.evaluations == 2500
 
 
 def test_a_built_in_problem_has_an_island_a_rank_whatever_the_budget():

@@ -11,7 +11,7 @@ import islands.config.parts  # noqa: F401
 from islands.algorithms.base import Algorithm
 from islands.catalogue import checked
 from islands.config.defaults import DEFAULT_GENERATIONS, default_islands
-from islands.config.setups import setup_for, short_run
+from islands.config.setups import opening, setup_for, short_run
 from islands.config.sizing import Sizing
 from islands.config.tables import as_table, with_setting
 from islands.engine.initial import Given, Initial
@@ -112,10 +112,15 @@ def _usual_setup(
     budget = Budget(islands or usual_islands, stop.evaluations, stop.seconds)
     if sizing and sizing.concurrency > 1:  # a batch keeps only one worker busy
         budget = budget._replace(genomes_out=math.inf if problem.is_batched else sizing.genomes_out)
-    if sizing and sizing.is_short and not problem.setup(budget):
+    if not sizing or problem.setup(budget):
+        return budget, setup_for(problem, budget)
+    if sizing.is_short:
         budget = budget._replace(islands=islands or short_run.usual_islands(problem))
         return budget, short_run.setup(sizing, budget)
-    return budget, setup_for(problem, budget)
+    setup = setup_for(problem, budget)
+    if sizing.shares_workers and budget.islands > 1:
+        return budget, opening.opened(setup, sizing, budget)
+    return budget, setup
 
 
 def _fitted(chosen: object, problem: BaseProblem, budget: Budget) -> list[Algorithm]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from islands.algorithms.base import Algorithm
-from islands.config.defaults import default_islands
+from islands.config.defaults import DEFAULT_ISLANDS, default_islands
 from islands.engine.stopping import Stop
 from islands.search.problem import BaseProblem
 
@@ -19,7 +19,7 @@ from islands.search.problem import BaseProblem
 # fastest way with a cheap fitness.
 MOST_IN_A_SHORT_RUN = 1000
 _EVALUATIONS_A_GENERATION = 32  # for each worker, about as in the set-ups of a long run
-_ASSUMED_IF_UNLIMITED = 300  # evaluations a worker
+USUAL_IN_A_SHORT_RUN = 300  # evaluations a worker
 
 # Evaluations end unevenly and are told in order, so more genomes must be out than there are
 # workers: for each doubling of those, some more a worker, since the slowest among more is slower.
@@ -49,7 +49,7 @@ class Sizing:
             generations = max(self.stop.generations, 1)
             limits.append(generations * _EVALUATIONS_A_GENERATION * self.concurrency)
         if not limits and (self.problem.is_costly or self.in_order_of_arrival):
-            return _ASSUMED_IF_UNLIMITED * self.concurrency
+            return USUAL_IN_A_SHORT_RUN * self.concurrency
         return min(limits, default=None)
 
     @property
@@ -58,6 +58,11 @@ class Sizing:
         if self.problem.is_batched or self.evaluations is None:
             return False
         return self.evaluations <= MOST_IN_A_SHORT_RUN * self.concurrency
+
+    @property
+    def shares_workers(self) -> bool:
+        """Whether one island can keep several workers busy."""
+        return self.concurrency > 1 and not (self.problem.is_batched or self.problem.fitness)
 
     @property
     def genomes_out(self) -> int:
@@ -69,10 +74,11 @@ class Sizing:
         return round(self.concurrency * (1 + spare * math.log2(self.concurrency)))
 
     def usual_islands(self) -> int:
-        """One for each worker, if the budget can pay for their first populations."""
+        """As many for each worker, and no fewer than a set-up has, if the budget pays for them."""
         if self.problem.fitness:
             return self.concurrency
-        return default_islands(self.stop.evaluations, most=self.concurrency)
+        each = math.ceil(DEFAULT_ISLANDS / self.concurrency)
+        return default_islands(self.stop.evaluations, most=each * self.concurrency)
 
     def islands_for(self, algorithms: Sequence[Algorithm]) -> int:
         """For algorithms that the user chose, whose sizes are therefore given."""
@@ -96,8 +102,11 @@ class Sizing:
             return [1] * len(algorithms)
         efforts = [each.effort or each.population for each in algorithms]
         total = sum(efforts[island % len(efforts)] for island in range(islands))
-        shares = [self.genomes_out * effort / total for effort in efforts]
         return [
-            math.ceil(share / algorithm.batch_size() + _SPARE_BATCHES)
-            for algorithm, share in zip(algorithms, shares, strict=True)
+            window_for(algorithm, self.genomes_out * effort / total)
+            for algorithm, effort in zip(algorithms, efforts, strict=True)
         ]
+
+
+def window_for(algorithm: Algorithm, genomes_out: float) -> int:
+    return math.ceil(genomes_out / algorithm.batch_size() + _SPARE_BATCHES)

@@ -7,6 +7,7 @@ import numpy as np
 from islands.algorithms.eda.algorithm import EDA, EdaSearch
 from islands.algorithms.eda.surface import Surface
 from islands.arrays import Array, Floats, Indices, Stream
+from islands.catalogue import Count
 from islands.errors import InputError
 from islands.search.batch import Batch
 from islands.search.problem import BaseProblem, Budget
@@ -26,8 +27,11 @@ class GuidedEDA(EDA, kind="lq_eda"):
 
     Each of the two gets batches by how often its genomes have lately joined the `population`, so a
     rough function costs little. The model is fitted to the best feasible genomes so far, and never
-    waits for a result. It has products of genes for up to 20 of them.
+    waits for a result. It has products of genes for up to 20 of them. Since a fit takes far longer
+    than a step, it can be dropped after `model_for` evaluations.
     """
+
+    model_for: Count | None = None
 
     def fitted(self, problem: BaseProblem, budget: Budget) -> Self:
         if problem.space.genes > MOST_GENES:
@@ -39,12 +43,20 @@ class GuidedEDA(EDA, kind="lq_eda"):
 
 
 class GuidedSearch(EdaSearch):
+    algorithm: GuidedEDA
+
     surface: Surface = saved("surface")
+    modelled: int = saved("modelled")  # evaluations, over all restarts
     successes: Floats = saved("successes")  # of the plain batches, and of the model's
 
     def __init__(self, algorithm: GuidedEDA, problem: BaseProblem, stream: Stream) -> None:
         super().__init__(algorithm, problem, stream)
+        self.modelled = 0
         self._forget()
+
+    @property
+    def has_model(self) -> bool:
+        return self.modelled < (self.algorithm.model_for or np.inf)
 
     def _forget(self) -> None:
         self.surface = Surface(self.space.genes)
@@ -56,6 +68,8 @@ class GuidedSearch(EdaSearch):
         self._learn(batch.genomes, batch.scores)
 
     def ask(self) -> Batch:
+        if not self.has_model:
+            return super().ask()
         odds = self.successes**2
         is_models_turn = self.rng.random() < np.clip(odds[1] / odds.sum(), *_MODEL_SHARES)
         points = self._near_the_models_low() if is_models_turn else None
@@ -72,11 +86,16 @@ class GuidedSearch(EdaSearch):
         return points if np.isfinite(points).all() else None
 
     def tell(self, batch: Batch) -> None:
+        if self.has_model:
+            self._judge_source(batch)
+            self._learn(batch.genomes, batch.scores)
+            self.modelled += len(batch.genomes)
+        super().tell(batch)
+
+    def _judge_source(self, batch: Batch) -> None:
         source = int("is_modelled" in batch.notes)
         success = max((batch.keys < self.keys.max()).mean(), _LEAST_SUCCESS)
         self.successes[source] += _SUCCESS_RATE * (success - self.successes[source])
-        self._learn(batch.genomes, batch.scores)
-        super().tell(batch)
 
     def accept(self, slots: Indices, genomes: Array, scores: Floats) -> Array:
         self._learn(genomes, scores)

@@ -54,7 +54,7 @@ _SMALLEST_POPULATION = 4
 _FEWEST_ROUNDS = 3  # for which the budget should last, unless that leaves workers idle
 
 
-class _Share(NamedTuple):
+class Share(NamedTuple):
     """What one island has."""
 
     evaluations: int
@@ -64,6 +64,15 @@ class _Share(NamedTuple):
     def affordable(self, population: int) -> int:
         most = min(max(self.evaluations // _FEWEST_ROUNDS, self.workers), self.evaluations)
         return max(min(population, most), _SMALLEST_POPULATION)
+
+
+def share_of(sizing: Sizing, islands: int) -> Share:
+    assert sizing.evaluations
+    return Share(
+        evaluations=sizing.evaluations // islands,
+        workers=math.ceil(sizing.concurrency / islands),
+        genomes_out=math.ceil(sizing.genomes_out / islands),
+    )
 
 
 def usual_islands(problem: BaseProblem) -> int:
@@ -80,22 +89,14 @@ def _needs_descent(problem: BaseProblem) -> bool:
 
 def setup(sizing: Sizing, budget: Budget) -> dict[str, Any]:
     """The same algorithm on each island, but for SQP on the second where it is of use."""
-    assert sizing.evaluations
     has_descent = budget.islands > 1 and _needs_descent(sizing.problem)
     samplers = budget.islands - has_descent
-    share = _Share(
-        evaluations=sizing.evaluations // budget.islands,
-        workers=math.ceil(sizing.concurrency / samplers),
-        genomes_out=math.ceil(sizing.genomes_out / samplers),
-    )
-    table = _algorithm(sizing.problem, share)
+    share = share_of(sizing, samplers)
 
     # A generation is a round of all the genomes that are out, or else its part of the run.
     generations = sizing.stop.generations
     a_generation = max(share.genomes_out, share.evaluations // generations if generations else 0)
-    algorithm = Algorithm.build(table).fitted(sizing.problem, budget)
-    steps = math.ceil(a_generation / algorithm.batch_size())
-    table["effort"] = steps * algorithm.step_charge()
+    table = paced_algorithm(sizing.problem, budget, share, a_generation)
     if not has_descent:
         return {"algorithm": table, "migration": {"migrants": 1}}
 
@@ -108,7 +109,17 @@ def setup(sizing: Sizing, budget: Budget) -> dict[str, Any]:
     return {"algorithm": algorithms, "initial": starts, "migration": {"migrants": 1}}
 
 
-def _algorithm(problem: BaseProblem, share: _Share) -> dict[str, Any]:
+def paced_algorithm(
+    problem: BaseProblem, budget: Budget, share: Share, a_generation: int
+) -> dict[str, Any]:
+    """The one that suits the share, with the effort for that many evaluations a generation."""
+    table = _algorithm(problem, share)
+    algorithm = Algorithm.build(table).fitted(problem, budget)
+    steps = math.ceil(a_generation / algorithm.batch_size())
+    return table | {"effort": steps * algorithm.step_charge()}
+
+
+def _algorithm(problem: BaseProblem, share: Share) -> dict[str, Any]:
     if len(problem.signs) > 1:
         return _nsga(share, usual_kind(problem))
     if suits_annealing(problem) and share.evaluations > _FEW_A_WORKER * share.workers:
@@ -132,11 +143,11 @@ def _algorithm(problem: BaseProblem, share: _Share) -> dict[str, Any]:
     return _ga(share, problem.is_noisy) | {"crossover": {"kind": "blend"}}
 
 
-def _annealing(share: _Share) -> dict[str, Any]:
+def _annealing(share: Share) -> dict[str, Any]:
     return {"kind": "annealing", "population": max(share.workers // _WORKERS_A_NEIGHBOUR, 2)}
 
 
-def _eda(share: _Share, genes: int) -> dict[str, Any]:
+def _eda(share: Share, genes: int) -> dict[str, Any]:
     population = max(
         round(_EDA_MEMBERS_A_ROOT * math.sqrt(share.evaluations)),
         share.genomes_out // _EDA_POPULATIONS_OUT,
@@ -148,7 +159,7 @@ def _eda(share: _Share, genes: int) -> dict[str, Any]:
     return {"kind": kind, "population": share.affordable(population)}
 
 
-def _bayes(share: _Share) -> dict[str, Any]:
+def _bayes(share: Share) -> dict[str, Any]:
     return {
         "kind": "bayes",
         "population": share.affordable(max(share.workers, _SMALLEST_DESIGN)),
@@ -157,23 +168,23 @@ def _bayes(share: _Share) -> dict[str, Any]:
     }
 
 
-def _cmaes(share: _Share, genes: int) -> dict[str, Any]:
+def _cmaes(share: Share, genes: int) -> dict[str, Any]:
     population = max(share.genomes_out // _CMAES_BATCHES, usual_population(genes))
     return {"kind": "cmaes", "population": share.affordable(population), "sigma": _CMAES_SIGMA}
 
 
-def _shade(share: _Share) -> dict[str, Any]:
+def _shade(share: Share) -> dict[str, Any]:
     population = round(_SHADE_MEMBERS_A_ROOT * math.sqrt(share.evaluations))
     return {"kind": "shade", "population": population}
 
 
-def _nsga(share: _Share, kind: str) -> dict[str, Any]:
+def _nsga(share: Share, kind: str) -> dict[str, Any]:
     population = max(share.genomes_out // _NSGA_BATCHES, _SMALLEST_NSGA)
     selection = {"kind": "tournament", "size": _NSGA_TOURNAMENT}
     return {"kind": kind, "population": share.affordable(population), "selection": selection}
 
 
-def _ga(share: _Share, is_noisy: bool) -> dict[str, Any]:
+def _ga(share: Share, is_noisy: bool) -> dict[str, Any]:
     population = share.affordable(max(share.workers, _SMALLEST_GA))
     part = max(population // _GA_PARTS, 2)
     ga = {"kind": "ga", "population": population, "selection": {"kind": "tournament", "size": part}}
