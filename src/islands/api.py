@@ -10,6 +10,7 @@ from islands.algorithms.cmaes.screened import ScreenedCMAES
 from islands.algorithms.de.classic import DE
 from islands.algorithms.de.shade import SHADE
 from islands.algorithms.eda.algorithm import EDA
+from islands.algorithms.eda.guided import GuidedEDA
 from islands.algorithms.ga.algorithm import GA, NSGA2, NSGA3
 from islands.algorithms.linkage.algorithm import P3
 from islands.algorithms.sqp.algorithm import SQP
@@ -55,6 +56,7 @@ __all__ = [
     "Comparison",
     "Crossover",
     "Evaluation",
+    "GuidedEDA",
     "InputError",
     "Integer",
     "Interrupted",
