@@ -126,3 +126,15 @@ def test_a_round_bowl_takes_a_few_gradients_even_far_above_zero(seed):
     stop = {"evaluations": 60}
     result = islands.run(problem, algorithm="sqp", islands=1, stop=stop, seed=seed)
     assert result.best.fitness - 500 < 1e-8
+
+
+def test_it_reaches_the_floor_of_a_sharp_and_lopsided_valley():
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4))).Q
+
+    def valley(x):
+        across, *along = (x - 1) @ turn
+        return (1e6 if across > 0 else 2e6) * across**2 + np.dot(along, along)
+
+    problem = islands.Problem(valley, islands.Real(4, -5, 5))
+    result = islands.run(problem, algorithm="sqp", islands=1, stop={"evaluations": 500}, seed=1)
+    assert result.best.fitness < 1e-7

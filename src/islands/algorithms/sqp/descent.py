@@ -13,9 +13,11 @@ from islands.arrays import Floats
 from islands.search.state import Stateful, saved
 
 # Steps of the finite differences, as shares of a range. Forward ones cost half as much, so central
-# ones are used only once those have led nowhere.
+# ones are used only once those have led nowhere: fine ones, for the floor of a sharp valley, and
+# then coarse ones, for a fitness whose last digits are rough.
 _FORWARD_STEP = 3e-9
-_CENTRAL_STEP = 1e-6
+_FINE_STEP = 1e-10
+_COARSE_STEP = 1e-6
 
 _FIRST_STEP = 0.3  # of the cube's side, before anything is known of the curvature
 # Of the curvature along the first step. BFGS mends too low a guess much sooner than too high a one.
@@ -49,6 +51,7 @@ class Descent(Stateful):
     hessian: Floats = saved("hessian")  # empty until the first slopes are known
     first_step: float = saved("first_step")
     is_central: bool = saved("is_central")
+    is_coarse: bool = saved("is_coarse")
     is_hessian_fresh: bool = saved("is_hessian_fresh")
 
     direction: Floats = saved("direction")
@@ -68,6 +71,7 @@ class Descent(Stateful):
         self.first_step = min(_FIRST_STEP, spread)
         self.point = point
         self.is_central = False
+        self.is_coarse = False
         self.is_hessian_fresh = True
         self.length = 1.0
         self.cuts = 0
@@ -91,10 +95,8 @@ class Descent(Stateful):
     def _difference_steps(self) -> list[Floats]:
         """None leaves the cube."""
         if self.is_central:
-            return [
-                np.minimum(_CENTRAL_STEP, 1 - self.point),
-                -np.minimum(_CENTRAL_STEP, self.point),
-            ]
+            step = _COARSE_STEP if self.is_coarse else _FINE_STEP
+            return [np.minimum(step, 1 - self.point), -np.minimum(step, self.point)]
         return [np.where(self.point < 0.5, _FORWARD_STEP, -_FORWARD_STEP)]
 
     def take(self, values: Floats) -> None:
@@ -220,8 +222,9 @@ class Descent(Stateful):
         self.phase = Phase.SLOPES
 
     def _try_harder(self) -> None:
-        """With better slopes, and then without the curvature, before it gives up."""
-        if not self.is_central:
+        """With other slopes, and then without the curvature, before it gives up."""
+        if not self.is_coarse:
+            self.is_coarse = self.is_central
             self.is_central = True
             self.last_step = np.empty(0)
             self.phase = Phase.SLOPES
