@@ -23,58 +23,72 @@ _STEPS_BEFORE_A_START = 100
 _STEPS_A_GENE = 5
 _SHADE_STEPS = 200  # of its full population, over whose evaluations it shrinks
 
+# Up to this many evaluations, restarts of one CMA-ES find more than many searches that share them.
+_OPENING_A_GENE = 1000
+_LONGEST_OPENING = 10_000
+
 _MOST_GENES_SCREENED = 20  # beyond that, fitting a model takes milliseconds
-_SCREENED_A_GENE = 150  # evaluations
+_SCREENED_A_GENE = 100  # evaluations, in a run so long that the model's time counts
 _DESCENT_HEAD_START = 30  # evaluations a gene
+
+# Parts of the average effort, for members whose population says little of their worth.
+_DESCENT_PART = 0.25
+_VALLEYS_PART = 0.55
+_GA_PART = 0.3
+_GA_POPULATION = 32
 
 
 def setup(problem: BaseProblem, budget: Budget) -> dict[str, Any]:
     """A member for each island."""
     genes = problem.space.genes
-    openers = _openers(problem, budget)
-    steps = max(_STEPS_BEFORE_A_START, _STEPS_A_GENE * genes)
-    followers = [
-        member | {"start_after": steps * member["population"]}
-        for member in _followers(genes)[: DEFAULT_ISLANDS - len(openers)]
-    ]
     effort = min(max(_EFFORT_A_GENE * genes, _LEAST_EFFORT), _MOST_EFFORT)
+    openers = _openers(problem, budget, effort)
+    followers = _followers(genes, effort)[: DEFAULT_ISLANDS - len(openers)]
     setup = portfolio(openers + followers, budget, effort)
     starts = ["central"] * len(openers) + ["random"] * len(followers)
     return setup | {"initial": starts[: budget.islands]}
+
+
+def _opening(genes: int) -> int:
+    return min(_OPENING_A_GENE * genes, _LONGEST_OPENING)
 
 
 def _cmaes(genes: int, times_usual: int, **settings: Any) -> dict[str, Any]:
     return {"kind": "cmaes", "population": times_usual * usual_population(genes), **settings}
 
 
-def _openers(problem: BaseProblem, budget: Budget) -> list[dict[str, Any]]:
+def _openers(problem: BaseProblem, budget: Budget, effort: int) -> list[dict[str, Any]]:
     genes = problem.space.genes
-    valleys = _cmaes(genes, 1)
+    valleys = _cmaes(genes, 1, effort=round(_VALLEYS_PART * effort))
     # Screening evaluates genome after genome, so it would keep other workers waiting.
     if genes <= _MOST_GENES_SCREENED and budget.genomes_out == 1 and not problem.is_noisy:
-        valleys |= {"kind": "lq_cmaes", "screen_for": _SCREENED_A_GENE * genes}
+        ends_early = budget.evaluations is not None and budget.evaluations <= _opening(genes)
+        screened = _opening(genes) if ends_early else _SCREENED_A_GENE * genes
+        valleys |= {"kind": "lq_cmaes", "screen_for": screened}
     if not can_descend(problem):
         return [valleys]
     return [
-        {"kind": "sqp", "population": 2},
+        {"kind": "sqp", "population": 2, "effort": round(_DESCENT_PART * effort)},
         valleys | {"start_after": _DESCENT_HEAD_START * genes},
     ]
 
 
-def _followers(genes: int) -> list[dict[str, Any]]:
+def _followers(genes: int, effort: int) -> list[dict[str, Any]]:
+    steps = max(_STEPS_BEFORE_A_START, _STEPS_A_GENE * genes)
+
+    def late(member: dict[str, Any]) -> dict[str, Any]:
+        return member | {"start_after": max(steps * member["population"], _opening(genes))}
+
     members = min(10 * genes + 10, 400)
     horizon = _SHADE_STEPS * members
+    shade = {"kind": "shade", "population": members, "shrink_over": horizon}
+    ga = {"kind": "ga", "population": _GA_POPULATION, "effort": round(_GA_PART * effort)}
     return [
-        {
-            "kind": "shade",
-            "population": members,
-            "shrink_over": horizon,
-            "relax_over": horizon // 2,
-        },
-        _cmaes(genes, 20, sigma=0.05),  # for coarse ripples
-        _cmaes(genes, 6, sigma=0.005, growth=1.2),  # for fine ripples
-        _cmaes(genes, 1, growth=1),  # quick restarts, for many separate basins
-        _cmaes(genes, 5, sigma=0.02, growth=1.2),  # for ripples in between
-        {"kind": "ga", "population": 32},  # for plateaus and steps
-        _cmaes(genes, 1, growth=1),
+        late(shade | {"relax_over": horizon // 2}),
+        late(_cmaes(genes, 20, sigma=0.05)),  # for coarse ripples
+        late(_cmaes(genes, 6, sigma=0.005, growth=1.2)),  # for fine ripples
+        late(_cmaes(genes, 1, growth=1)),  # quick restarts, for many separate basins
+        late(_cmaes(genes, 5, sigma=0.02, growth=1.2)),  # for ripples in between
+        ga | {"start_after": steps * _GA_POPULATION},  # for plateaus and steps
+        late(_cmaes(genes, 1, growth=1)),
     ]
