@@ -5,6 +5,8 @@ instances 6 to 10, and on CEC 2022, which had no part in the tuning.
 """
 
 import contextlib
+import itertools
+from functools import partial
 
 from common import arrays_of, data_folder, header, main, row, timed  # isort: skip
 
@@ -18,6 +20,7 @@ import islands
 TARGETS = np.logspace(2, -8, 51)  # BBOB's distances from the optimum
 FUNCTIONS = range(1, 25)
 INSTANCES = range(6, 11)
+SINGLE_ALGORITHMS = ("sqp", "lq_cmaes", "lq_eda", "cmaes", "ga")
 ELEVEN_SEEDS = range(1, 12)  # an odd number, so that a median is one of the runs
 
 
@@ -112,33 +115,53 @@ def _cec_cases():
     ]
 
 
-def _table(cases, solvers, budgets):
+def _shares(cases, solver, budgets):
     """Each run has the largest budget, and is looked at after the smaller ones too."""
+    shares = []
+    for problem, seed in cases():
+        f = Counted(problem, budgets[-1])
+        with contextlib.suppress(Spent):
+            solver(f, seed)
+        shares.append([f.share_of_targets(budget) for budget in budgets])
+    return [f"{share:.3f}" for share in np.mean(shares, axis=0)]
+
+
+def _table(cases, solvers, budgets):
     header("Evaluations", *(f"{budget:,}" for budget in budgets))
     for solver in solvers:
-        shares = []
-        for problem, seed in cases():
-            f = Counted(problem, budgets[-1])
-            with contextlib.suppress(Spent):
-                solver(f, seed)
-            shares.append([f.share_of_targets(budget) for budget in budgets])
-        row(solver.__name__, *(f"{share:.3f}" for share in np.mean(shares, axis=0)))
+        row(solver.__name__, *_shares(cases, solver, budgets))
 
 
 def bbob_short():
     _table(_bbob_cases, (ours, ours_on_16, slsqp, lq_cmaes), (100, 300, 1000))
 
 
+def bbob_medium():
+    _table(_bbob_cases, (ours, lq_cmaes, bipop), (10_000,))
+
+
 def bbob_long():
-    _table(_bbob_cases, (ours, bipop), (10_000, 100_000))
+    _table(_bbob_cases, (ours, bipop), (100_000,))
 
 
 def cec_short():
-    _table(_cec_cases, (ours, slsqp, lq_cmaes, bipop, our_lshade), (1000,))
+    _table(_cec_cases, (ours, ours_on_16, slsqp, lq_cmaes, bipop, our_lshade), (1000,))
 
 
 def cec_long():
     _table(_cec_cases, (ours, slsqp, bipop, our_lshade), (100_000,))
+
+
+def half_budget():
+    """Each of our algorithms alone, with half of the budgets above."""
+    header("Algorithm", "BBOB, 500", "CEC 2022, 500", "BBOB, 50,000", "CEC 2022, 50,000")
+    alone = {kind: partial(ours, algorithm=kind, islands=1) for kind in SINGLE_ALGORITHMS}
+    for name, solver in (alone | {"L-SHADE": our_lshade}).items():
+        cells = []
+        for budget, cases in itertools.product((500, 50_000), (_bbob_cases, _cec_cases)):
+            is_too_slow = budget > 500 and name.startswith("lq_")
+            cells += [""] if is_too_slow else _shares(cases, solver, (budget,))
+        row(name, *cells)
 
 
 def cmaes():
@@ -201,4 +224,5 @@ def bank_front():
 
 
 if __name__ == "__main__":
-    main(__doc__, bbob_short, bbob_long, cec_short, cec_long, cmaes, sine, bank_front)
+    tables = (bbob_short, bbob_medium, bbob_long, cec_short, cec_long, half_budget)
+    main(__doc__, *tables, cmaes, sine, bank_front)

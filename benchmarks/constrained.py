@@ -2,6 +2,7 @@
 
 import contextlib
 import warnings
+from functools import partial
 
 from common import main  # isort: skip
 
@@ -51,16 +52,17 @@ class Counted:
         return np.column_stack(values) if isinstance(values, list) else values.reshape(count, -1)
 
 
-def ours(f, seed):
+def ours(f, seed, budget=BUDGETS[-1], **settings):
     space = islands.Real(f.problem.n_var, f.problem.xl.tolist(), f.problem.xu.tolist())
     problem = islands.Problem(f, space, batch=True)
-    stop = {"evaluations": BUDGETS[-1], "target": f.target}
+    stop = {"evaluations": budget, "target": f.target}
     islands.run(
         problem,
         stop=stop,
         seed=seed,
         backend="serial",
         evaluation={"on_error": "last", "isolate": False},
+        **settings,
     )
 
 
@@ -95,7 +97,7 @@ def restarted_slsqp(f, seed):
             )
 
 
-def report(solver, budgets):
+def report(name, solver, budgets):
     counts = np.empty((len(NUMBERS), SEEDS))
     for row, number in enumerate(NUMBERS):
         for seed in range(SEEDS):
@@ -109,15 +111,24 @@ def report(solver, budgets):
             for n, k in zip(NUMBERS, solved.sum(axis=1), strict=True)
             if k < SEEDS
         ]
-        print(f"{solver.__name__} at {budget:,}: {solved.sum() / SEEDS:.1f} of {len(NUMBERS)}")
+        print(f"{name} at {budget:,}: {solved.sum() / SEEDS:.1f} of {len(NUMBERS)}")
         print("  seeds that missed:", ", ".join(missed), flush=True)
 
 
 def cec2006():
     warnings.simplefilter("ignore")
-    report(ours, BUDGETS)
-    report(restarted_slsqp, BUDGETS[:1])
+    report("The default", ours, BUDGETS)
+    report("Restarted SLSQP", restarted_slsqp, BUDGETS[:1])
+
+
+def half_budget():
+    """Our two algorithms for constraints, each alone."""
+    warnings.simplefilter("ignore")
+    halves = [budget // 2 for budget in BUDGETS]
+    shade = {"kind": "shade", "shrink_over": halves[-1], "relax_over": halves[-1] // 2}
+    for name, algorithm in {"Our SQP": "sqp", "Our L-SHADE": shade}.items():
+        report(name, partial(ours, budget=halves[-1], algorithm=algorithm, islands=1), halves)
 
 
 if __name__ == "__main__":
-    main(__doc__, cec2006)
+    main(__doc__, cec2006, half_budget)

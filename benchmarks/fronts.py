@@ -4,7 +4,7 @@ All use pymoo's definitions of the problems, and return fronts of the same size.
 IGD+ (Ishibuchi and others, 2015), with each objective scaled to the true front's range.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from common import header, main, row  # isort: skip
@@ -111,7 +111,7 @@ def igd_plus(case, front):
     return moocore.igd_plus(front / ranges, ref=truth / ranges)
 
 
-def our_front(case, seed, evaluations):
+def our_front(case, seed, evaluations, **settings):
     definition = problem_of(case)
     space = islands.Real(definition.n_var, definition.xl, definition.xu)
     problem = islands.Problem(
@@ -119,7 +119,7 @@ def our_front(case, seed, evaluations):
     )
     size = len(directions(case.objectives))
     stop = {"evaluations": evaluations}
-    result = islands.run(problem, seed=seed, stop=stop, front=size, backend="serial")
+    result = islands.run(problem, seed=seed, stop=stop, front=size, backend="serial", **settings)
     return result.stored["front/fitness"]
 
 
@@ -158,6 +158,17 @@ def _table(cases):
     row("Geometric mean", *[""] * 4, *(f"{mean:.2f}" for mean in means))
 
 
+def half_budget():
+    """The default's IGD+ over that of our better algorithm alone, with half the evaluations."""
+    header("Problem", "Objectives", "Ratio")
+    for case in HELD_OUT:
+        kinds = ("nsga2", "nsga3") if case.objectives <= 3 else ("nsga3",)
+        singles = [partial(our_front, algorithm=kind, islands=1) for kind in kinds]
+        best = min(_median(case, single, case.evaluations // 2) for single in singles)
+        ratio = _median(case, our_front, case.evaluations) / best
+        row(case.name.upper(), case.objectives, f"{ratio:.2f}")
+
+
 def tuned_on():
     _table(TUNED_ON)
 
@@ -167,4 +178,4 @@ def held_out():
 
 
 if __name__ == "__main__":
-    main(__doc__, tuned_on, held_out)
+    main(__doc__, tuned_on, held_out, half_budget)

@@ -19,12 +19,13 @@ import islands
 SEEDS = range(1, 6)  # each has an instance of its own
 SIZES = (100, 200, 400)
 BUDGET = 1_000_000
+TUNED_ON = ("traps", "nk", "spin_glass", "max_sat")
 
 SMALL_BUDGET = 2000
 BITS = 100
 
 
-def evaluations_of_ours(family, size, seed, target):
+def evaluations_of_ours(family, size, seed, target, **settings):
     """Up to the end of the batch that first meets the target."""
     bits, tables = linked_bits.instance(family, size, seed)
     spent = 0
@@ -40,7 +41,7 @@ def evaluations_of_ours(family, size, seed, target):
 
     problem = islands.Problem(fitness, islands.Binary(size), batch=True, maximize=True)
     stop = {"evaluations": BUDGET, "target": target}
-    islands.run(problem, seed=seed, stop=stop, backend="serial")
+    islands.run(problem, seed=seed, stop=stop, backend="serial", **settings)
     return found_at
 
 
@@ -54,18 +55,28 @@ def summary(evaluations):
     return f"{statistics.median(evaluations):,.0f} ({solved})"
 
 
-def optima():
+def _optima(families):
     """The median evaluations to the optimum, and how many instances were solved."""
     has_gomea = "GOMEA_PYTHON" in os.environ
-    header("Problem", "Bits", "Ours", "`gomea`")
-    for family in linked_bits.FAMILIES:
+    header("Problem", "Bits", "Ours", "Our P3 alone", "`gomea`")
+    for family in families:
         for size in SIZES:
             cases = [
                 (family, size, seed, linked_bits.optimum(family, size, seed)) for seed in SEEDS
             ]
             ours = summary([evaluations_of_ours(*case) for case in cases])
+            p3 = {"algorithm": "p3", "islands": 1}
+            alone = summary([evaluations_of_ours(*case, **p3) for case in cases])
             theirs = summary([evaluations_of_gomea(*case) for case in cases]) if has_gomea else ""
-            row(family, size, ours, theirs)
+            row(family, size, ours, alone, theirs)
+
+
+def tuned_on():
+    _optima(TUNED_ON)
+
+
+def held_out():
+    _optima(family for family in linked_bits.FAMILIES if family not in TUNED_ON)
 
 
 def features(rng):
@@ -126,4 +137,4 @@ def few_evaluations():
 
 
 if __name__ == "__main__":
-    main(__doc__, optima, few_evaluations)
+    main(__doc__, tuned_on, held_out, few_evaluations)

@@ -46,6 +46,12 @@ def spin_glass(size, rng):
     return Terms(pairs, rng.choice([-1, 1], (len(pairs), 1)) * np.array([1, -1, -1, 1]))
 
 
+def max_cut(size, rng):
+    """Of the same grid, with edges of unequal weights and either sign."""
+    pairs, signs = spin_glass(size, rng)
+    return Terms(pairs, (signs - signs[:, :1]) * rng.integers(1, 6, (len(pairs), 1)))
+
+
 def max_sat(size, rng):
     """Random clauses of three bits, all of which one hidden genome satisfies."""
     count = round(CLAUSES_A_BIT * size)
@@ -56,7 +62,7 @@ def max_sat(size, rng):
     return Terms(clauses, tables)
 
 
-FAMILIES = {family.__name__: family for family in (traps, nk, spin_glass, max_sat)}
+FAMILIES = {family.__name__: family for family in (traps, nk, spin_glass, max_sat, max_cut)}
 
 
 def instance(family, size, seed):

@@ -189,6 +189,22 @@ def few_evaluations():
     row("Mean", *(f"{share:.2f}" for share in np.mean(table, axis=0)))
 
 
+def half_budget():
+    """The share of pairs that the default wins against one algorithm with half the evaluations."""
+    kinds = ("bayes", "lq_eda", "shade", "cmaes", "ga")
+    header("Evaluations", *kinds)
+    for budget in (300, 3000):
+        table = []
+        for task in HELD_OUT.values():
+            default = [ours(task, seed, budget) for seed in SEEDS]
+            singles = [
+                [ours(task, seed, budget // 2, algorithm=kind, islands=1) for seed in SEEDS]
+                for kind in kinds
+            ]
+            table.append([share_won(default, costs) for costs in singles])
+        row(budget, *(f"{share:.2f}" for share in np.mean(table, axis=0)))
+
+
 def integer_sphere():
     goal = np.random.default_rng(0).integers(-80, 81, 30)
     return islands.Problem(lambda x: ((x - goal) ** 2).sum(axis=1), Integer(30, -100, 100), True)
@@ -210,4 +226,4 @@ def optima():
 
 
 if __name__ == "__main__":
-    main(__doc__, few_evaluations, optima)
+    main(__doc__, few_evaluations, half_budget, optima)

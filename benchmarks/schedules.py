@@ -198,6 +198,17 @@ def job_shops():
     against_plain_annealing([job_shop(name) for name in JOB_SHOPS], FIRST_TEMPERATURES["job"])
 
 
+def half_budget():
+    """The mean gap of annealing alone, with half the evaluations."""
+    header("Flow shops", "Job shops")
+    alone = {"algorithm": "annealing", "islands": 1}
+    means = [
+        np.mean([each.gap(ours(each, EVALUATIONS // 2, **alone)) for each in instances])
+        for instances in (map(flow_shop, FLOW_SHOPS), map(job_shop, JOB_SHOPS))
+    ]
+    row(*(f"{mean:.2f}" for mean in means))
+
+
 def small_budgets():
     """The mean cost, against a GA alone on one island and on eight."""
     header("Instance", "Evaluations", "Defaults", "GA, one island", "GA, eight")
@@ -212,4 +223,4 @@ def small_budgets():
 
 
 if __name__ == "__main__":
-    main(__doc__, flow_shops, job_shops, small_budgets)
+    main(__doc__, flow_shops, job_shops, half_budget, small_budgets)
