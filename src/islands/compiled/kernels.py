@@ -8,17 +8,18 @@ from functools import partial
 
 import numba
 
-from islands.compiled.numba_internals import (
+from islands.compiled.numba_internals.cache import cache_on_disk, separate_cache
+from islands.compiled.numba_internals.compiler import (
+    reference_counting,
+    share_subroutines_within,
+    without_c_wrapper,
+)
+from islands.compiled.numba_internals.entries import (
     Kernel,
     Pointer,
     c_function,
-    cache_on_disk,
     compile_for,
     compile_for_types,
-    reference_counting,
-    separate_cache,
-    share_subroutines_within,
-    without_c_wrapper,
 )
 
 __all__ = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from islands.arrays import Array, Floats, Indices
 from islands.compiled.kernels import helper, kernel
-from islands.compiled.numba_internals import compare_items, copy_items
+from islands.compiled.numba_internals.memory import compare_items, copy_items
 
 # `ranking` sorts runs of this length by counting, which is quadratic but vectorises.
 _SHORT_RUN = 64
