@@ -6,14 +6,10 @@ Each compiles on first use, and a kernel does so once for all the processes that
 from collections.abc import Callable
 from functools import partial
 
-import numba
+from numba.extending import register_jitable
 
 from islands.compiled.numba_internals.cache import cache_on_disk, separate_cache
-from islands.compiled.numba_internals.compiler import (
-    reference_counting,
-    share_subroutines_within,
-    without_c_wrapper,
-)
+from islands.compiled.numba_internals.compiler import jit
 from islands.compiled.numba_internals.entries import (
     Kernel,
     Pointer,
@@ -28,6 +24,7 @@ __all__ = [
     "c_function",
     "compile_for",
     "compile_for_types",
+    "either_way",
     "helper",
     "kernel",
     "separate_cache",
@@ -63,17 +60,20 @@ def helper(function: Callable | None = None, /, *, reorder: bool = False) -> Ker
     return _jit(function, reorder=reorder, borrows=True, inline=True)
 
 
+def either_way[F: Callable](function: F) -> F:
+    """Leaves a function as it is for Python, and lets kernels inline it."""
+    return register_jitable(forceinline=True)(function)
+
+
 def _jit(function: Callable, *, reorder: bool, borrows: bool, inline: bool) -> Kernel:
     # Every option is stated. Numba takes one that is left out from the first caller, so rounding
     # would depend on the order in which kernels happened to compile.
-    options = {
-        "fastmath": _REORDERING if reorder else False,
-        "forceinline": inline,
-        "error_model": "numpy",  # a division by zero gives infinity, and needs no check
-        "nogil": True,
-        **reference_counting(enabled=not borrows),
-        **without_c_wrapper(),
-    }
-    compiled = numba.njit(function, **options)
-    share_subroutines_within(reorder, compiled)
-    return compiled
+    return jit(
+        function,
+        counts_references=not borrows,
+        group=reorder,
+        fastmath=_REORDERING if reorder else False,
+        forceinline=inline,
+        error_model="numpy",  # a division by zero gives infinity, and needs no check
+        nogil=True,
+    )

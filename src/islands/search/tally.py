@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from islands.arrays import Array, Floats, Indices
-from islands.compiled.kernels import kernel
+from islands.compiled.kernels import either_way, kernel
 from islands.compiled.rows import copy_row
 from islands.search.quality import SIGN, quality_of
 from islands.search.scores import FITNESS, KEY, VIOLATION, has_failed, order_key
@@ -26,7 +25,7 @@ class Tally(NamedTuple):
     best_scores: Floats  # feasible first, even where the search sees a penalty
 
 
-@register_jitable
+@either_way
 def evaluate_rows(
     fitness: Fitness, data: Any, genomes: Array, scores: Floats, rows: Indices, tally: Tally
 ) -> None:

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from islands.algorithms.ga.duplicates import reject_duplicates
 from islands.arrays import Array, Floats, Indices, Stream
-from islands.compiled.kernels import kernel
+from islands.compiled.kernels import either_way, kernel
 from islands.compiled.random import uniform
 from islands.compiled.rows import copy_row, same_row
 from islands.search.diversity import Diversity
@@ -53,7 +52,7 @@ class Step(NamedTuple):
     survive: Callable[..., None]
 
 
-@register_jitable(inline="always")
+@either_way
 def breed(
     select: Apply,
     cross: Apply,
@@ -78,7 +77,7 @@ def breed(
     mutate(children, child_scores, settings.mutation, settings.bounds, stream)
 
 
-@register_jitable(inline="always")
+@either_way
 def screen(settings: StepSettings, genomes: Array, scores: Floats, offspring: Offspring) -> int:
     """Lists the children that need an evaluation, and returns their number."""
     if settings.unique:
@@ -87,7 +86,7 @@ def screen(settings: StepSettings, genomes: Array, scores: Floats, offspring: Of
     return _list_changed(genomes, scores, offspring, settings.children, settings.noisy)
 
 
-@register_jitable(inline="always")
+@either_way
 def survive(
     replace: Apply,
     settings: StepSettings,
