@@ -6,26 +6,17 @@ import numpy as np
 
 from islands.arrays import Floats, Indices, Stream
 from islands.catalogue import Count, Given, Settings, Whole, setting
-from islands.compiled.kernels import kernel
 from islands.compiled.random import generator
-from islands.compiled.rows import ranking, split_lowest
 from islands.engine.topology import Isolated, Ring, Topology
 from islands.errors import InputError
 from islands.search.scores import FITNESS, KEY
 
 
-@kernel
 def _lowest(keys: Floats, count: int) -> Indices:
     """The rows of the lowest keys, the lowest first."""
-    count = min(count, len(keys))
-    rows = split_lowest(keys, count)
-    chosen = np.empty(count)
-    for k in range(count):
-        chosen[k] = keys[rows[k]]
-    in_order = ranking(chosen)
-    for k in range(count):
-        in_order[k] = rows[in_order[k]]
-    return in_order
+    if count == 1:
+        return keys.argmin(keepdims=True)
+    return keys.argsort(kind="stable")[:count]
 
 
 class Migration(Settings):

@@ -12,8 +12,6 @@ from islands.algorithms.cmaes.distribution import Distribution
 from islands.algorithms.cmaes.margin import MarginDistribution, needs_margin
 from islands.algorithms.cmaes.stalling import StallTest
 from islands.arrays import Array, Floats, Indices, Stream
-from islands.compiled.random import uniform
-from islands.compiled.rows import ranking
 from islands.errors import InputError
 from islands.operators.base import NUMBERS
 from islands.search.batch import Batch
@@ -139,7 +137,7 @@ class CmaSearch(Search[CMAES]):
 
     def adapt(self, draws: Floats, steps: Floats, keys: Floats) -> None:
         distribution = self.distribution
-        order = ranking(keys)
+        order = keys.argsort(kind="stable")
         distribution.update(draws, steps, order)
 
         best = keys.item(order[0])
@@ -154,11 +152,10 @@ class CmaSearch(Search[CMAES]):
     def restart(self) -> None:
         cma = self.algorithm
         self.sample_size = min(math.ceil(self.sample_size * cma.growth), cma.step_cost())
-        shares = np.array([uniform(self.stream) for _ in range(self.space.genes)])
-        mean = _MARGIN + _INNER_PART * shares
+        mean = _MARGIN + _INNER_PART * self.rng.random(self.space.genes)
         sigma = cma.sigma
         if cma.growth == 1:
-            sigma *= _SIGMA_RANGE ** -uniform(self.stream)
+            sigma *= _SIGMA_RANGE ** -self.rng.random()
         if self.migrant.size:
             mean = self.migrant
             sigma /= _NARROWER_AT_A_MIGRANT

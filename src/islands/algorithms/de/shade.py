@@ -11,8 +11,7 @@ from islands.algorithms.de.trials import SMALLEST_POPULATION, DifferentialSearch
 from islands.arrays import Array, Floats, Indices, Stream
 from islands.catalogue import Count
 from islands.compiled.kernels import kernel
-from islands.compiled.random import below, normal, other_than, shuffle, uniform
-from islands.compiled.rows import ranking
+from islands.compiled.random import below, normal, other_than, uniform
 from islands.operators.base import NUMBERS
 from islands.search.batch import Batch
 from islands.search.problem import BaseProblem
@@ -73,8 +72,11 @@ class ShadeSearch(DifferentialSearch[SHADE]):
         level = epsilon.level_at(self.first_level, self.evaluations / horizon) if horizon else 0
         return epsilon.relaxed_keys(scores, level, self.problem.signs[0])
 
+    def _best_first(self) -> Indices:
+        return self.contest_keys(self.scores).argsort(kind="stable")
+
     def ask(self) -> Batch:
-        best_first = ranking(self.contest_keys(self.scores))
+        best_first = self._best_first()
         trials, draws = _trials(
             self.genomes, best_first, self.archive, self.memory, self.space.bounds, self.stream
         )
@@ -94,7 +96,7 @@ class ShadeSearch(DifferentialSearch[SHADE]):
         fewest = max(SMALLEST_POPULATION, self.fewest_members)
         size = round(fewest + share_left * (self.algorithm.population - fewest))
         if size < len(self.genomes):
-            kept = ranking(self.contest_keys(self.scores))[:size]
+            kept = self._best_first()[:size]
             self.genomes = self.genomes[kept]
             self.scores = self.scores[kept]
 
@@ -102,9 +104,7 @@ class ShadeSearch(DifferentialSearch[SHADE]):
         self.archive = np.concatenate([self.archive, beaten])
         room = round(_ARCHIVE_SHARE * len(self.genomes))
         if len(self.archive) > room:
-            rows = np.arange(len(self.archive))
-            shuffle(rows, self.stream)
-            self.archive = self.archive[rows[:room]]
+            self.archive = self.archive[self.rng.permutation(len(self.archive))[:room]]
 
     def accept(self, slots: Indices, genomes: Array, scores: Floats) -> Array:
         """A migrant that leads by more than the population's range would end its search early."""

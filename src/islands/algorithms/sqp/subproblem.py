@@ -48,10 +48,11 @@ def quadratic_step(
 
 def _shortest_within(rows: Floats, limits: Floats) -> tuple[Floats, Floats] | None:
     """The shortest y with rows @ y <= limits, and the rows' multipliers."""
-    from scipy.optimize import nnls
-
     if (limits >= 0).all():
         return np.zeros(rows.shape[1]), np.zeros(len(rows))
+
+    from scipy.optimize import nnls  # only now, since that takes a quarter of a second
+
     lengths = np.linalg.norm(rows, axis=1)
     lengths[lengths == 0] = 1
     distances = limits / lengths
