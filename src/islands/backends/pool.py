@@ -116,7 +116,7 @@ class Pool[Task]:
     Attributes:
         running: Each busy worker's task, and when it was dealt.
         waited_seconds: For how long the dealer has waited for answers.
-        deadline: By `time.monotonic`. From then on no task starts, as after a signal.
+        is_out_of_time: While it says so, no task starts, as after a signal.
     """
 
     def __init__(self, team: Team, perform: Callable[[Task], Any]) -> None:
@@ -126,7 +126,7 @@ class Pool[Task]:
         self.waiting: deque[Task] = deque()
         self.running: dict[int, tuple[Task, float]] = {}
         self.free = deque(range(1, team.size))
-        self.deadline = float("inf")
+        self.is_out_of_time: Callable[[], bool] = lambda: False
         self.is_closed = False
 
         self.has_own_thread = team.size > 1 and team.allows_threads
@@ -154,7 +154,7 @@ class Pool[Task]:
 
     @property
     def is_stopping(self) -> bool:
-        return self.is_closed or self.is_signalled or time.monotonic() >= self.deadline
+        return self.is_closed or self.is_signalled or self.is_out_of_time()
 
     @property
     def busy_share(self) -> float:
@@ -196,7 +196,7 @@ class Pool[Task]:
     def close(self, is_patient: bool = False) -> Iterator[Finished[Task]]:
         """Yields the tasks under way that finish within the grace, and calls the others off.
 
-        If it `is_patient`, the grace begins only with a signal or the deadline.
+        If it `is_patient`, the grace begins only with a signal or when time is up.
         """
         if self.is_closed:
             return

@@ -90,7 +90,7 @@ def _watching_signals() -> Iterator[None]:
     """Python writes each signal's number to its wake-up descriptor, which `_watch` then reads."""
     flags = np.frombuffer(signals.flags, np.uint8)
     main_thread = np.uintp(threading.get_ident())
-    may_exit = not _is_interactive()
+    may_exit = not is_interactive()
     notices = (_as_line(_STOPPING), _as_line(_EXITING))
     users_pipe = signal.set_wakeup_fd(-1)
     try:
@@ -106,7 +106,7 @@ def _watching_signals() -> Iterator[None]:
         signal.set_wakeup_fd(users_pipe)
 
 
-def _is_interactive() -> bool:
+def is_interactive() -> bool:
     """A notebook or a prompt holds more than this run, so its process is never ended."""
     return hasattr(sys, "ps1") or bool(sys.flags.interactive) or "ipykernel" in sys.modules
 

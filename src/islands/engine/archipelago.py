@@ -6,6 +6,7 @@ import numpy as np
 
 from islands.arrays import Array, Floats
 from islands.backends.team import Team
+from islands.compiled.clock import compile_seconds
 from islands.engine.exchange import Exchange, islands_of
 from islands.engine.island import Island
 from islands.engine.messages import Nominees, Order, Report
@@ -53,6 +54,7 @@ class Archipelago:
         self.team = team
         self.dealer = dealer
         self.workers = min(team.size, plan.islands)  # those that hold islands
+        self.compiled_before = compile_seconds()
         self.log = Log()
         numbers = islands_of(team.rank, self.workers, plan.islands)
         self.islands = [Island(number, plan, measure, self.log) for number in numbers]
@@ -230,5 +232,6 @@ class Archipelago:
             was_cut_short=any(island.is_short_of_budget for island in self.islands),
             signalled=signals.stop_requested(),
             last_error=self.dealer.caller.last_error if self.dealer else "",
+            compile_seconds=compile_seconds() - self.compiled_before,
             has_turned_costly=self.dealer is not None and self.dealer.slowdown.is_costly,
         )

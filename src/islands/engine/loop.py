@@ -97,8 +97,8 @@ def _work_in_place(
 def _coordinate_pool(coordinator: Coordinator, stage: _Pooled, pool: Pool[Task]) -> _Stage | None:
     plan = coordinator.plan
     journal = coordinator.saver.recorder.journal
-    pool.deadline = coordinator.deadline
-    fitness = PooledFitness(plan.problem, pool, journal, coordinator.origin, stage.is_costly)
+    pool.is_out_of_time = coordinator.is_out_of_time
+    fitness = PooledFitness(plan.problem, pool, journal, coordinator.clock.origin, stage.is_costly)
     checkpoint = coordinator.saver.latest
     host: PooledHost
     if plan.evaluation.order == "arrival":

@@ -32,6 +32,7 @@ class Report(NamedTuple):
     signalled: bool
     last_error: str = ""
     has_turned_costly: bool = False  # of a fitness that is called in place
+    compile_seconds: float = 0.0  # since the worker took its islands
     activity: Activity | None = None  # of a pool
 
     @property

@@ -7,7 +7,8 @@ class Stop(Settings):
     """The run ends at whichever comes first.
 
     `generations`, `evaluations` (over all islands, and never exceeded) and `seconds` count from the
-    run's first start. `target` is a feasible fitness that is good enough, or a hypervolume with
+    run's first start, but compiling takes no seconds.
+    `target` is a feasible fitness that is good enough, or a hypervolume with
     several objectives. `stall` is a number of generations without a new overall best. Those two are
     looked at every `check_every` generations: each one with a single island or a fitness of your
     own, and otherwise every tenth.

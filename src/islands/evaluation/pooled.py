@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from islands.arrays import Array
 from islands.backends.pool import Finished, Pool
 from islands.errors import Interrupted
@@ -126,14 +124,14 @@ class PooledFitness:
 
     def wait_for(self, labels: list[Label]) -> None:
         """Only a signal ends the wait, since the caller is in the midst of something."""
-        deadline = self.pool.deadline
-        self.pool.deadline = np.inf
+        is_out_of_time = self.pool.is_out_of_time
+        self.pool.is_out_of_time = lambda: False
         for label in labels:
             while label not in self.known:
                 if self.pool.is_stopping:
                     raise Interrupted
                 self._take_in(self.pool.collect(_WAIT_SECONDS))
-        self.pool.deadline = deadline
+        self.pool.is_out_of_time = is_out_of_time
 
     def measure(self, genomes: Array, seeds: Array | None) -> Measurements:
         labels = labels_of(genomes, seeds)

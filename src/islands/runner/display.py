@@ -4,11 +4,14 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 
 from islands.analysis.summary import fitness_text, titled
 from islands.backends.launcher import launch
+from islands.backends.watchdog import is_interactive
+from islands.compiled.clock import announcing
 from islands.engine.coordination.progress import Progress
 from islands.engine.plan import Plan
 
@@ -16,6 +19,8 @@ from islands.engine.plan import Plan
 _SHORTEST_SILENCE = 2.0
 _LONGEST_SILENCE = 60.0
 _LONGEST_ESTIMATE = 1e9  # seconds; a timedelta cannot hold every float
+
+_COMPILING = "Compiling, which takes some seconds. Later runs will find it done."
 
 Display = Callable[[Progress], None]
 
@@ -31,6 +36,15 @@ def progress_display(plan: Plan, quiet: bool) -> Iterator[Display | None]:
             yield display
     else:
         yield _lines(_Describer())
+
+
+def announcing_compilation(quiet: bool | None) -> contextlib.AbstractContextManager[None]:
+    """Unless told, it speaks only where somebody seems to be watching."""
+    if quiet is None:
+        quiet = not ((sys.stderr.isatty() and not launch()) or is_interactive())
+    if quiet:
+        return contextlib.nullcontext()
+    return announcing(partial(_say, _COMPILING))
 
 
 def _say(line: str) -> None:
@@ -49,7 +63,7 @@ class _Describer:
         text = f"generation {max(now.generation, 0):,}  best {best}"
         if not now.feasible:
             text += " (infeasible)"
-        seconds = now.elapsed - first.elapsed
+        seconds = now.elapsed - now.compiling - (first.elapsed - first.compiling)
         if now.running is not None:
             text += f"  {_pool_text(now)}"
         elif seconds > 0:
@@ -92,7 +106,7 @@ def _bar(describe: _Describer) -> Iterator[Display]:
         transient=True,
         refresh_per_second=4,
     )
-    task = bar.add_task("starting; the first run compiles its kernels", total=None)
+    task = bar.add_task("starting", total=None)
 
     def show(now: Progress) -> None:
         total = None if now.share_done is None else 1

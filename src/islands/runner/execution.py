@@ -17,6 +17,7 @@ from islands.errors import InputError, Interrupted
 from islands.evaluation.caller import Caller
 from islands.evaluation.isolation.reuse import reusing_sandboxes
 from islands.evaluation.together import with_followers
+from islands.runner.display import announcing_compilation
 from islands.runner.options import Options
 from islands.runner.preparation import Job, prepared, worker_count
 from islands.runner.recording import coordinating, leaving_a_result
@@ -31,6 +32,7 @@ def execute(config: Mapping[str, Any], use_cores: bool = False) -> Result:
     answers_signals = is_worker_zero(options.backend, options.workers, options.comm)
     with (
         signals.listening() as heard,
+        announcing_compilation(config.get("quiet") if answers_signals else True),
         watchdog.watching(answers_signals),
         present_team(options.backend, options.workers, options.comm) as present,
         reusing_sandboxes(),

@@ -132,7 +132,7 @@ def _run_trial(configs: list[Config], position: int) -> None:
         raise Interrupted
     config = configs[position]
     try:
-        execute(config | {"resume": True, "backend": "serial"})
+        execute(config | {"resume": True, "backend": "serial", "quiet": True})
     except RunError as error:
         raise RunError(f"the trial {config['output']} failed: {error}") from None
     except Interrupted:

@@ -12,6 +12,7 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from islands.compiled import clock
 from islands.compiled.numba_internals.entries import Kernel
 from islands.compiled.sources import digest_of_sources
 from islands.system.locks import FileLock
@@ -69,6 +70,7 @@ class _SharedCache(FunctionCache):
         try:
             found = self._load_if_current(sig, target_context)
             if found is None and self._lock is None:
+                clock.note_cache_miss()
                 self._wait_for_lock()
                 found = self._load_if_current(sig, target_context)  # the last holder may have saved
         except OSError as error:

@@ -18,6 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from islands.compiled import clock
 from islands.compiled.numba_internals.entries import Kernel
 
 _subroutines: defaultdict[Hashable, dict] = defaultdict(dict)
@@ -43,7 +44,7 @@ class _Dispatcher(CPUDispatcher):
         self.group = group
 
     def compile(self, sig: Any) -> Any:
-        with global_compiler_lock, _compiling_our_way(self.targetctx, self.group):
+        with global_compiler_lock, clock.timing(), _compiling_our_way(self.targetctx, self.group):
             return super().compile(sig)
 
 

@@ -1,6 +1,5 @@
 """Takes in each block's history, and then orders the next block or ends the run."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from islands.arrays import Array, Floats
 from islands.engine.coordination.allocation import Allocation
+from islands.engine.coordination.clock import Clock
 from islands.engine.coordination.confirmation import Confirmation, effort_for
 from islands.engine.coordination.findings import findings_in_reports, findings_in_states
 from islands.engine.coordination.pacing import Pacing
@@ -35,6 +35,7 @@ _HOPELESS_GENERATION = 20  # a run that has had nothing but failures by then is 
 class Coordinator(Stateful):
     totals: Totals = saved("totals")
     allocation: Allocation = saved("allocation")
+    clock: Clock = saved("clock")
     confirmation: Confirmation | None = saved("confirmation")
 
     def __init__(
@@ -58,23 +59,17 @@ class Coordinator(Stateful):
         self.reports: list[Report] = []  # each worker's latest
         self.stop_reason: str | None = None
         self.called_back_at = -1  # a generation
-        self.origin = time.monotonic()
+        self.clock = Clock(saver.latest.elapsed if saver.latest else 0.0)
         if saver.latest:
             self.restore(saver.latest.coordinator)
-            self.origin -= saver.latest.elapsed
             self.called_back_at = self.totals.generation
 
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self.origin
-
-    @property
-    def deadline(self) -> float:
-        """By `time.monotonic`."""
-        return self.origin + (self.plan.stop.seconds or np.inf)
+    def is_out_of_time(self) -> bool:
+        return self.clock.searching >= (self.plan.stop.seconds or np.inf)
 
     def take_in(self, reports: list[Report]) -> None:
         self.pacing.stop_clock()
+        self.clock.take_in(reports)
         self.reports = reports
         if any(report.was_cut_short for report in reports):
             self.saver.mark_rewind()
@@ -103,7 +98,11 @@ class Coordinator(Stateful):
         may_be_cut_short = affordable == generation
         outlook = max(min(affordable, self._next_change()), generation + 1)
         horizon = max(min(outlook, self._next_check()), generation + 1)
-        block = 1 if generation < 0 else self.pacing.plan_block(horizon - generation, self.elapsed)
+        block = (
+            1
+            if generation < 0
+            else self.pacing.plan_block(horizon - generation, self.clock.searching)
+        )
         if self.reports or generation >= 0:
             self._save_if_due(host, may_be_cut_short)
         self.pacing.start_clock()
@@ -157,10 +156,11 @@ class Coordinator(Stateful):
         return reason or ("signal" if is_signalled else None)
 
     def _rule_met(self) -> str | None:
+        seconds = self.clock.searching
         if not self.confirmation:
-            return self.rules.rule_met(self.elapsed)
+            return self.rules.rule_met(seconds)
         spent = self.totals.evaluations
-        after_confirming = self.elapsed * (1 + effort_for(spent) / spent) if spent else self.elapsed
+        after_confirming = seconds * (1 + effort_for(spent) / spent) if spent else seconds
         return self.confirmation.rule_met() or self.rules.rule_met(after_confirming)
 
     def _show_progress(self, host: Host) -> str | None:
@@ -176,11 +176,12 @@ class Coordinator(Stateful):
         progress = Progress(
             generation=self.totals.generation,
             evaluations=int(counts[EVALUATIONS]),
-            elapsed=self.elapsed,
+            elapsed=self.clock.elapsed,
+            compiling=self.clock.compiling,
             best_fitness=best.scores[0, FITNESS:].squeeze().tolist(),
             best_genome=space.present(space.decode(best.genomes[:1]))[0],
             feasible=bool(best.scores[0, VIOLATION] == 0),
-            share_done=self.rules.share_done(self.elapsed, int(counts[EVALUATIONS])),
+            share_done=self.rules.share_done(self.clock.searching, int(counts[EVALUATIONS])),
             failures=int(counts[FAILURES]),
             **(activity._asdict() if activity else {}),
         )
@@ -275,7 +276,7 @@ class Coordinator(Stateful):
         islands = host.states()
         checkpoint = Checkpoint(
             generation=self.totals.generation,
-            elapsed=self.elapsed,
+            elapsed=self.clock.elapsed,
             coordinator=self.state(),
             islands=islands,
             lengths=self.saver.recorder.lengths(),
@@ -291,4 +292,4 @@ class Coordinator(Stateful):
             findings = findings_in_reports(newer, findings)
         if findings and self.confirmation:
             findings = self.confirmation.corrected(findings)
-        self.saver.write(status, reason, findings, self.elapsed)
+        self.saver.write(status, reason, findings, self.clock.elapsed)

@@ -22,6 +22,7 @@ class Progress:
         running: The evaluations under way. This and the next two are None for a cheap fitness.
         seconds_each: The mean of the evaluations since the run last started.
         busy_share: Of the workers' time since then, the part spent in the fitness.
+        compiling: Of the `elapsed` seconds, those spent on that. `stop.seconds` leaves them out.
     """
 
     generation: int
@@ -35,6 +36,7 @@ class Progress:
     running: int | None = None
     seconds_each: float | None = None
     busy_share: float | None = None
+    compiling: float = 0.0
 
 
 class PopulationWatch:
