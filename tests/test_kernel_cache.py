@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli, own_problem, write_config
 
+import islands
+
 
 def python(code, **env):
     return subprocess.check_output(
@@ -110,3 +112,28 @@ def test_an_index_that_names_a_type_which_has_gone_is_a_miss():
         module.write_text("import collections\nPair = collections.namedtuple('Pair', 'a b')")
         assert python(code.format(release), NUMBA_CACHE_DIR="cache") == "1"
         module.unlink()
+
+
+def test_a_kernel_that_another_process_is_compiling_is_left_to_it(probe):
+    code = """
+import glob, subprocess, sys
+from islands.compiled.kernels import compile_ahead
+answer(1)
+[lock] = glob.glob("cache/**/*.lock", recursive=True)
+hold = f"import fcntl; f = open({lock!r}, 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(); input()"
+with subprocess.Popen([sys.executable, "-uc", hold], stdin=-1, stdout=-1) as other:
+    other.stdout.readline()
+    compile_ahead(lambda: print(answer(0.5)), lambda: print("next"))
+    other.communicate(b"\\n")
+compile_ahead(lambda: print(answer(0.5)))
+"""
+    assert probe(code).split() == ["next", "1.5"]
+
+
+@pytest.mark.cluster
+def test_compiling_is_announced_once_and_takes_none_of_the_time_allowed(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
+    write_config(problem="onemax", stop={"seconds": 0.5}, workers=2)
+    assert cli("run", "run.toml", "-o", "cold.h5").stderr.count("Compiling") == 1
+    assert islands.load("cold.h5").generations > 0
+    assert "Compiling" not in cli("run", "run.toml", "-o", "warm.h5").stderr

@@ -5,10 +5,13 @@ Each compiles on first use, and a kernel does so once for all the processes that
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+import numba
 from numba.extending import register_jitable
 
-from islands.compiled.numba_internals.cache import cache_on_disk, separate_cache
+from islands.compiled.frozen import frozen_digest
+from islands.compiled.numba_internals.cache import cache_on_disk, compile_ahead, separate_cache
 from islands.compiled.numba_internals.compiler import jit
 from islands.compiled.numba_internals.entries import (
     Kernel,
@@ -16,23 +19,28 @@ from islands.compiled.numba_internals.entries import (
     c_function,
     compile_for,
     compile_for_types,
+    pointer_type,
 )
 
 __all__ = [
     "Kernel",
     "Pointer",
     "c_function",
+    "compile_ahead",
     "compile_for",
     "compile_for_types",
     "either_way",
     "helper",
     "kernel",
+    "kernel_around",
+    "pointer_type",
     "separate_cache",
 ]
 
 # LLVM's flags that let it fuse a multiplication with an addition, regroup sums, and ignore the sign
 # of zero. Unlike the whole of `fastmath`, they leave NaN and infinity as they are.
 _REORDERING = {"contract", "reassoc", "nsz"}
+_FOLDER_DIGITS = 20  # of a digest
 
 
 def kernel(
@@ -63,6 +71,21 @@ def helper(function: Callable | None = None, /, *, reorder: bool = False) -> Ker
 def either_way[F: Callable](function: F) -> F:
     """Leaves a function as it is for Python, and lets kernels inline it."""
     return register_jitable(forceinline=True)(function)
+
+
+def kernel_around(closure: Callable, users_functions: list[Kernel | None]) -> Kernel:
+    """Compiles a closure over a user's compiled functions, and caches it beside the first's file.
+
+    It has Numba's usual options, since those functions inherit any that they leave out.
+    """
+    compiled = numba.njit(closure, nogil=True)
+    first = users_functions[0]
+    assert first
+    source = Path(first.py_func.__code__.co_filename)
+    if source.is_file() and (digest := frozen_digest(users_functions)):
+        with separate_cache(source.parent, digest[:_FOLDER_DIGITS]):
+            cache_on_disk(compiled, digest)
+    return compiled
 
 
 def _jit(function: Callable, *, reorder: bool, borrows: bool, inline: bool) -> Kernel:

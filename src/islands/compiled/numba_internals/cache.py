@@ -1,34 +1,66 @@
 """The cache of compiled code on disk."""
 
 import contextlib
+import itertools
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
+from numba.core.typing.templates import builtin_registry
 
 from islands.compiled import clock
+from islands.compiled.numba_internals.compiler import replaced
 from islands.compiled.numba_internals.entries import Kernel
 from islands.compiled.sources import digest_of_sources
 from islands.system.locks import FileLock
 
+_may_wait = ContextVar("may_wait", default=True)
 
-def cache_on_disk(function: Kernel) -> None:
-    """Makes a kernel keep its machine code on disk, for other processes and later runs."""
+
+class _Taken(Exception):
+    """Another process is compiling that kernel."""
+
+
+def compile_ahead(*jobs: Callable[[], object]) -> None:
+    """Makes calls that only compile, but skips any that another process is busy with.
+
+    So processes that need the same kernels compile different ones at once. The longest go first.
+    """
+    with _may_wait.set(False):
+        for job in jobs:
+            with contextlib.suppress(_Taken):
+                job()
+
+
+def has_foreign_overloads() -> bool:
+    """Whether somebody has taught Numba a function, in code that we know nothing about."""
+    functions = (getattr(each, "_overload_func", None) for each in builtin_registry.functions)
+    homes = {str(function.__module__).partition(".")[0] for function in functions if function}
+    return not homes <= {"islands", "numba", "None"}  # Numba generates some, in no module
+
+
+def cache_on_disk(function: Kernel, digest: str | None = None) -> None:
+    """Makes a kernel keep its machine code on disk, for other processes and later runs.
+
+    A closure needs a `digest` of what it encloses, in hexadecimal digits.
+    """
     try:
-        cache = _SharedCache(function.py_func)
+        cache = _SharedCache(function.py_func, digest)
     except RuntimeError:  # Numba has tried each of its folders
         _warn_of_no_cache("no folder for it is writable")
         return
     load_or_compile = function.compile
 
     def compile_and_unlock(signature: Any) -> Any:
-        with global_compiler_lock:
+        with global_compiler_lock, _with_own_symbols(digest):
             try:
                 return load_or_compile(signature)
             finally:  # after an error or Ctrl-C too, or other processes would wait for ever
@@ -36,6 +68,13 @@ def cache_on_disk(function: Kernel) -> None:
 
     function._cache = cache
     function.compile = compile_and_unlock
+
+
+def _with_own_symbols(digest: str | None) -> contextlib.AbstractContextManager[None]:
+    """Numba tells namesakes apart by a count in each process, so two from the disk could clash."""
+    if digest is None:
+        return contextlib.nullcontext()
+    return replaced(FunctionIdentity, "_unique_ids", itertools.count(int(digest[:15], 16)))
 
 
 @contextlib.contextmanager
@@ -60,7 +99,10 @@ class _SharedCache(FunctionCache):
     entry is keyed on every file that the kernel can draw on, where Numba looks at the kernel's own.
     """
 
-    _lock: FileLock | None = None
+    def __init__(self, function: Callable, digest: str | None) -> None:
+        super().__init__(function)
+        self._digest = digest
+        self._lock: FileLock | None = None
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """The compiled code, or None, upon which Numba compiles it and calls `save_overload`."""
@@ -94,11 +136,14 @@ class _SharedCache(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         file = Path(self._py_func.__code__.co_filename)
-        return super()._index_key(sig, codegen), digest_of_sources(file)
+        return sig, codegen.magic_tuple(), digest_of_sources(file), self._digest
 
     def _wait_for_lock(self) -> None:
         self._impl.locator.ensure_cache_path()
-        self._lock = FileLock(self._cache_file._index_path + ".lock", wait=True)
+        try:
+            self._lock = FileLock(self._cache_file._index_path + ".lock", _may_wait.get())
+        except BlockingIOError:
+            raise _Taken from None
 
     def unlock(self) -> None:
         if self._lock is not None:

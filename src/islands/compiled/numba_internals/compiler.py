@@ -64,9 +64,9 @@ def _compiling_our_way(context: Any, group: Hashable) -> Iterator[None]:
     codegen = context.codegen()
     with (
         _without_collecting(),
-        _replaced(context, "cached_internal_func", _subroutines[group]),
-        _replaced(codegen, "_library_class", _LazyLibrary),
-        _replaced(codegen, "set_env", partial(_set_environment, codegen)),
+        replaced(context, "cached_internal_func", _subroutines[group]),
+        replaced(codegen, "_library_class", _LazyLibrary),
+        replaced(codegen, "set_env", partial(_set_environment, codegen)),
     ):
         yield
 
@@ -84,7 +84,7 @@ def _without_collecting() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
     usual = getattr(owner, name)
     setattr(owner, name, value)
     try:

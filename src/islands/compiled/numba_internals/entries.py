@@ -53,6 +53,11 @@ class Pointer:
         return self._address
 
 
+def pointer_type(returned: Any, argument_types: tuple) -> Any:
+    """That of a `Pointer` to a kernel which need not be compiled yet."""
+    return _PointerType(returned(*argument_types))
+
+
 class _PointerType(types.FunctionType):
     """Numba's own type looks the address up in each call, which can outlast a generation."""
 
@@ -61,7 +66,7 @@ register_model(_PointerType)(FunctionModel)
 
 
 @unbox(_PointerType)
-def _unbox_pointer(pointer_type: _PointerType, pointer: Any, c: Any) -> NativeValue:
-    native = cgutils.create_struct_proxy(pointer_type)(c.context, c.builder)
+def _unbox_pointer(own_type: _PointerType, pointer: Any, c: Any) -> NativeValue:
+    native = cgutils.create_struct_proxy(own_type)(c.context, c.builder)
     native.jit_addr = c.builder.inttoptr(c.pyapi.number_as_ssize_t(pointer), cgutils.voidptr_t)
     return NativeValue(native._getvalue())

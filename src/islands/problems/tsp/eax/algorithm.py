@@ -1,10 +1,14 @@
 """Edge assembly crossover, in its localised form (Nagata and Kobayashi, 2013)."""
 
+from functools import partial
 from typing import Self
 
+import numpy as np
+
 from islands.algorithms.base import Algorithm, Population, Search
-from islands.arrays import Array, Stream
+from islands.arrays import Array, Floats, Indices, Stream
 from islands.catalogue import Count, Given, setting
+from islands.compiled.kernels import compile_ahead
 from islands.operators.base import ORDERS, LocalSearch
 from islands.problems.tsp.cities import nearest
 from islands.problems.tsp.demands import as_genomes, neighbours_in_round_trips, round_trips
@@ -48,6 +52,8 @@ class AssemblySearch(Search[EAX]):
         self.demands = self.cities.demands
         self.near = nearest(self.cities, _NEIGHBOURS)
         self.near_in_round_trips = neighbours_in_round_trips(self.demands, self.near)
+        nobody = self.genomes
+        compile_ahead(partial(self._breed, nobody, np.empty(0)), partial(self.prepare, nobody))
 
     def prepare(self, genomes: Array) -> None:
         shorten_random_tours(self.cities, self.near, genomes, self.stream)
@@ -55,13 +61,17 @@ class AssemblySearch(Search[EAX]):
         improve(genomes, self.stream)
 
     def ask(self) -> Batch:
-        tours = round_trips(self.demands, self.genomes)
-        lengths = self.scores[:, FITNESS].copy()
+        children, parents = self._breed(self.genomes, self.scores[:, FITNESS].copy())
+        return self.propose(children, parents=parents)
+
+    def _breed(self, genomes: Array, lengths: Floats) -> tuple[Array, Indices]:
+        """The children, and the row of each one's parent."""
+        tours = round_trips(self.demands, genomes)
         directed = not self.cities.symmetric
         children = self.algorithm.children
         near = self.near_in_round_trips
         parents = breed(self.cities, near, directed, tours, lengths, children, self.stream)
-        return self.propose(as_genomes(self.demands, tours[parents]), parents=parents)
+        return as_genomes(self.demands, tours[parents]), parents
 
     def tell(self, batch: Batch) -> None:
         parents = batch.notes["parents"]

@@ -31,8 +31,9 @@ def breed(
     """Puts children in the place of their parents' tours and lengths, and lists those rows."""
     count, size = tours.shape
     links = links_of(tours)
-    shares = np.arange(count + 2) / count
-    entropy = -shares * np.log(np.maximum(shares, 1e-300))  # of an edge, by how many tours have it
+    entropy = np.zeros(count + 2)  # of an edge, by how many tours have it
+    for having in range(1, count + 2):
+        entropy[having] = -having / count * np.log(having / count)
     draft = new_draft(size)
     places = np.empty(size, np.int32)
     changed = np.empty(count, np.int64)
