@@ -210,6 +210,6 @@ class Search[AlgorithmT: Algorithm](Stateful):
         """Takes fresh scores of members, so that a lucky draw of noise does not hold its place."""
         self.scores[rows] = scores
 
-    def fused(self, fitness: Fitness, tally: Tally) -> FusedLoop | None:
+    def fused(self, fitness: Fitness, data: Any, tally: Tally) -> FusedLoop | None:
         """Ask, evaluate and tell as one compiled loop with the same result, if there is one."""
         return None

@@ -57,7 +57,7 @@ class Archipelago:
         self.compiled_before = compile_seconds()
         self.log = Log()
         numbers = islands_of(team.rank, self.workers, plan.islands)
-        self.islands = [Island(number, plan, measure, self.log) for number in numbers]
+        self.islands = [Island(number, plan, measure, self.log, dealer) for number in numbers]
         self.exchange = Exchange(plan, team, self.workers, [island.port for island in self.islands])
         self.interval = plan.migration.interval if plan.migration.happens(plan.islands) else None
         self.generation = -1  # the latest to have closed

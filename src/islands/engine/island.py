@@ -4,13 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from islands.algorithms.base import FusedLoop, Search
+from islands.algorithms.base import Search
 from islands.arrays import Array, Floats
 from islands.compiled.random import generator, new_stream
+from islands.engine.fusing import Fusion, fusion_of
 from islands.engine.messages import Nominees
 from islands.engine.plan import Plan
 from islands.engine.port import Port, inbox_state
 from islands.engine.schedule import Schedule
+from islands.engine.sharing import Dealer
 from islands.evaluation.evaluator import Evaluator, Measure
 from islands.search.amount_sizes import amount_sizes
 from islands.search.batch import Batch, Purpose
@@ -34,12 +36,15 @@ class Island(Stateful):
     schedule: Schedule = saved("schedule")
     port: Port = saved("port")
 
-    def __init__(self, number: int, plan: Plan, measure: Measure, log: Log) -> None:
+    def __init__(
+        self, number: int, plan: Plan, measure: Measure, log: Log, dealer: Dealer | None
+    ) -> None:
         problem = plan.problem
         quality = plan.quality()
         self.number = number
         self.plan = plan
         self.log = log
+        self.dealer = dealer
         self.generation = -1
         self.is_open = False
         self.reference = np.zeros(len(problem.signs))
@@ -62,10 +67,8 @@ class Island(Stateful):
     def run(self, history: Floats, share: float) -> None:
         """Runs a generation for each row of `history`, and fills the row."""
         is_at_rest = self.generation >= 0 and not (self.is_open or self.batches_out)
-        if is_at_rest and self._fused_loop:
-            before = self.evaluator.evaluations
-            self._fused_loop(history)
-            self.search.evaluations += self.evaluator.evaluations - before
+        fusion = self._fusion if is_at_rest else None
+        if fusion and fusion.run(history):
             self.generation += len(history)
             self.search.generation = self.generation
             return
@@ -76,6 +79,8 @@ class Island(Stateful):
                     self.ask()
                 self.evaluate_oldest()
             self.close_generation(row)
+        if fusion:
+            fusion.check_replay()
 
     def evaluate_oldest(self) -> None:
         """Scores reach a search in the order in which it asked, so who evaluates never matters."""
@@ -84,11 +89,10 @@ class Island(Stateful):
         self.tell(batch)
 
     @cached_property
-    def _fused_loop(self) -> FusedLoop | None:
-        kernel = self.evaluator.kernel
-        if not (kernel and self.schedule.is_plain):
+    def _fusion(self) -> Fusion | None:
+        if self.known_answers or not self.schedule.is_plain:
             return None
-        return self.search.fused(kernel, self.evaluator.tally)
+        return fusion_of(self.search, self.evaluator, self.dealer)
 
     def open_generation(self, share: float) -> None:
         """`share` scales the effort. An island that was saved within a generation just goes on."""

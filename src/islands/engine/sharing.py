@@ -33,6 +33,13 @@ class Dealer:
         threshold = least_costly_seconds(caller.problem.space.genes, team.size)
         self.slowdown = SlowdownWatch(threshold)
 
+    @property
+    def is_direct(self) -> bool:
+        """Whether `measure` does no more than call the fitness here, once for each genome."""
+        caller = self.caller
+        has_rules = caller.sandbox or caller.rules.outlives_failures or caller.rules.ranks > 1
+        return not (self.helpers or has_rules or caller.problem.is_noisy)
+
     def measure(self, genomes: Array, seeds: Array | None) -> Measurements:
         if self.known:
             return self._measure_the_rest(genomes, seeds)

@@ -66,8 +66,8 @@ class Evaluator(Stateful):
         self.witnesses: Witnesses | None = None
 
         # A built-in problem's kernel is called directly, unless its evaluations must be kept.
-        keeps_evaluations = self.cache or self.archive or settings.record
-        self.kernel: Fitness | None = None if keeps_evaluations else problem.fitness
+        self.keeps_evaluations = bool(self.cache or self.archive or settings.record)
+        self.kernel: Fitness | None = None if self.keeps_evaluations else problem.fitness
 
     @property
     def evaluations(self) -> int:

@@ -39,6 +39,14 @@ class Budget(NamedTuple):
         return min(usual, max(self.evaluations // (generations * self.islands), 4))
 
 
+class InlineFitness(NamedTuple):
+    """A user's compiled functions as a kernel like a built-in problem's, which may raise."""
+
+    kernel: Any
+    data: Any
+    excusable: type[Exception]  # errors that `measure` may be able to pass over
+
+
 class BaseProblem(Part, family="problem"):
     """Results show its `name`."""
 
@@ -90,6 +98,10 @@ class BaseProblem(Part, family="problem"):
     def data(self) -> Any:
         """The arrays that the kernels read."""
         return ()
+
+    def inline(self) -> InlineFitness | None:
+        """For a problem with no `fitness` kernel, a stand-in that scores as `measure` does."""
+        return None
 
     def arrays(self) -> dict[str, Array]:
         """What the file keeps of the problem, to draw a solution and to notice changed data."""

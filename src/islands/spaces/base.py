@@ -160,6 +160,12 @@ class Space(Part, family="space"):
         """
         return genomes.astype(np.float64 if self.nature == "real" else np.int64)
 
+    @property
+    def has_plain_values(self) -> bool:
+        """Whether the fitness takes a genome's genes as they are, but for their type."""
+        cls = type(self)
+        return cls.decode is Space.decode and cls.present is Space.present
+
     def to_genes(self, values: Floats) -> Floats:
         """The inverse of `decode`, for genomes that a user gives or repairs."""
         return values

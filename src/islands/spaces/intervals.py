@@ -112,6 +112,11 @@ class _Interval(Space):
             values[:, genes] = self._steps.decode(genomes[:, genes])
         return values
 
+    @property
+    def has_plain_values(self) -> bool:
+        is_scaled = self._log_genes.size or self._stepped_genes.size
+        return self.is_built_in() and not is_scaled
+
     def to_genes(self, values: Floats) -> Floats:
         genes = values.copy()
         genes[:, self._log_genes] = np.log(values[:, self._log_genes])

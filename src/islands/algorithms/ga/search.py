@@ -1,7 +1,7 @@
 """The running GA."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -160,11 +160,10 @@ class GeneticSearch(Search[Algorithm]):
         super().accept(slots[is_new], genomes[is_new], scores[is_new])
         return is_new
 
-    def fused(self, fitness: Fitness, tally: Tally) -> FusedLoop | None:
+    def fused(self, fitness: Fitness, data: Any, tally: Tally) -> FusedLoop | None:
         if self.improve or self.repair or not (self._can_compile() and is_jitted(fitness)):
             return None
         offspring = self._new_offspring()
-        data = self.problem.data
         loop = compiled_loop(
             self.stages,
             self._types(offspring),

@@ -10,6 +10,7 @@ from islands.problems.user import failures, outputs
 from islands.problems.user.base import UserProblem
 from islands.problems.user.keywords import taken_by
 from islands.search.measurements import Measurements
+from islands.search.problem import InlineFitness
 from islands.system.worker import worker
 from islands.usercode.code import Code
 
@@ -40,6 +41,9 @@ class FunctionCalls:
 
     def measure(self, genomes: Array, seeds: Array | None) -> Measurements:
         raise NotImplementedError
+
+    def inline(self) -> InlineFitness | None:
+        return None
 
     def take_part(self, genomes: Array, seeds: Array | None) -> None:
         count = len(genomes) if self.problem.is_batched else 1

@@ -1,66 +1,112 @@
-"""Calls a user's `@numba.njit` fitness on a batch of genomes without returning to Python."""
+"""Calls a user's `@numba.njit` functions on genomes without returning to Python."""
 
-import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba import types
 from numba.extending import overload
 
 from islands.arrays import Array, Floats, Indices
-from islands.compiled.kernels import compile_for
-from islands.search.scores import FITNESS, blank_scores
-from islands.usercode.code import Code
+from islands.compiled.kernels import Kernel, either_way, helper, kernel_around
+from islands.problems.user.answers import violation
+from islands.search.scores import FITNESS, VIOLATION
 
-type CompiledLoop = Callable[[Array, Floats, Indices], bool]
+DONE, CONSTRAINTS, EQUALITIES = range(3)  # the places in `Work.counts`
+
+_violation = either_way(violation)
 
 
-def _count(answer: Any) -> int:
-    """How many numbers an answer holds. Only compiled code calls it."""
+class Irregular(Exception):
+    """An answer has another length than expected. It may be one infinity for all objectives."""
+
+
+class Work(NamedTuple):
+    """What the loop needs beside genomes and scores."""
+
+    genome: Array  # room for a copy, which a function may edit
+    counts: Indices  # of the rows that are done, and of the next one's constraints and equalities
+    constraints: Floats  # a row for each of the first genomes, whose values are wanted
+    equalities: Floats
+    tolerance: float
+    worst: Floats  # objectives, for an infeasible genome whose own are NaN
+
+
+def _numbers(answer: Any) -> Any:
+    """An answer as a sequence. Only compiled code calls it."""
     raise NotImplementedError
 
 
-@overload(_count, strict=False)  # strict would ask the lambdas for the same annotations
-def _count_by_type(answer: Any) -> Callable[[Any], int] | None:
-    if isinstance(answer, types.Array) and answer.ndim <= 1:
-        return lambda answer: answer.size
-    if isinstance(answer, types.BaseTuple | types.List | types.ListType):
-        return lambda answer: len(answer)
+def _amounts(answer: Any) -> Any:
+    """Like `_numbers`, for constraints. True and False are left to Python, which refuses them."""
+    raise NotImplementedError
+
+
+@overload(_numbers, strict=False)  # strict would ask the lambdas for the same annotations
+def _numbers_by_type(answer: Any) -> Callable[[Any], Any] | None:
     if isinstance(answer, types.Number | types.Boolean):
-        return lambda answer: 1
+        return lambda answer: (answer,)
+    if isinstance(answer, types.Array) and answer.ndim == 0:
+        return lambda answer: (answer.item(),)
+    if isinstance(answer, types.Array | types.UniTuple | types.List | types.ListType):
+        return lambda answer: answer
     return None
 
 
-def compiled_loop(code: Code, sample: Array, objectives: int) -> CompiledLoop | None:
-    """The loop for values like the `sample`. If Numba cannot build it, it warns and returns None.
+@overload(_amounts, strict=False)
+def _amounts_by_type(answer: Any) -> Callable[[Any], Any] | None:
+    is_flag = isinstance(getattr(answer, "dtype", answer), types.Boolean)
+    return None if is_flag else _numbers_by_type(answer)
 
-    The loop scores `values` into the rows of `scores` from `done[0]` on, and counts them there. So
-    after an exception, that is the row at fault. It returns False early at an answer of the wrong
-    length, which may be a mistake or one infinity for all objectives.
-    """
-    function = code.function
 
-    def each_row(values: Array, scores: Floats, done: Indices) -> bool:
-        first = done[0]
-        for k in range(len(values)):
-            answer = function(values[k])
-            if _count(answer) != objectives:
-                return False
-            scores[first + k, FITNESS : FITNESS + objectives] = answer
-            done[0] = first + k + 1
-        return True
+@helper
+def _fill(copy: Array, genomes: Array, row: int) -> None:
+    for gene in range(copy.size):
+        copy[gene] = genomes[row, gene]
 
-    loop = numba.njit(each_row, nogil=True)
-    try:
-        compile_for(loop, sample, blank_scores(1, objectives), np.zeros(1, np.int64))
-    except numba.NumbaError:
-        warnings.warn(
-            f"{code} is called from Python, which is slower, since Numba cannot compile a loop "
-            "around it. Let it take one array, and return a number or a tuple of floats.",
-            RuntimeWarning,
-            stacklevel=1,
-        )
-        return None
-    return loop
+
+@helper
+def _record(values: Any, table: Floats, row: int) -> None:
+    if row < len(table):
+        if len(values) != table.shape[1]:
+            raise Irregular
+        for column in range(len(values)):
+            table[row, column] = values[column]
+
+
+@lru_cache(maxsize=16)
+def compiled_loop(fitness: Kernel, constraints: Kernel | None, equalities: Kernel | None) -> Kernel:
+    """A kernel like a built-in problem's `fitness`, whose data is a `Work`. It compiles on use."""
+
+    def score(work: Work, genomes: Array, rows: Indices, scores: Floats) -> None:
+        copy, counts, constraint_table, equality_table, tolerance, worst = work
+        for k in range(rows.size):
+            counts[DONE] = k
+            row = rows[k]
+            broken = 0.0
+            if constraints is not None:
+                _fill(copy, genomes, row)
+                limits = _amounts(constraints(copy))
+                counts[CONSTRAINTS] = len(limits)
+                _record(limits, constraint_table, k)
+                broken += _violation(limits, None)
+            if equalities is not None:
+                _fill(copy, genomes, row)
+                errors = _amounts(equalities(copy))
+                counts[EQUALITIES] = len(errors)
+                _record(errors, equality_table, k)
+                broken += _violation(errors, tolerance)
+
+            _fill(copy, genomes, row)
+            objectives = _numbers(fitness(copy))
+            if len(objectives) != worst.size:
+                raise Irregular
+            scores[row, VIOLATION] = broken
+            for place in range(len(objectives)):
+                value = objectives[place]
+                is_excused = broken > 0 and np.isnan(value)
+                scores[row, FITNESS + place] = worst[place] if is_excused else value
+        counts[DONE] = rows.size
+
+    return kernel_around(score, [fitness, constraints, equalities])

@@ -13,6 +13,7 @@ from islands.problems.user.calls import FunctionCalls
 from islands.problems.user.keywords import as_config, check_given
 from islands.problems.user.single_calls import SingleCalls
 from islands.search.measurements import Measurements
+from islands.search.problem import InlineFitness
 from islands.spaces import Space
 from islands.usercode.code import Code
 
@@ -62,6 +63,9 @@ class Problem(UserProblem, kind="function", implied_by="function"):
     def code(self) -> dict[str, Any]:
         """With the keywords, so that a fingerprint covers their objects and the files they name."""
         return super().code() | ({"keywords": self.keywords} if self.keywords else {})
+
+    def inline(self) -> InlineFitness | None:
+        return self._calls.inline()
 
     def take_part(self, genomes: Array, seeds: Array | None) -> None:
         self._calls.take_part(genomes, seeds)

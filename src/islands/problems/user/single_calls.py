@@ -5,19 +5,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba.extending import is_jitted
 
 from islands.arrays import Array
 from islands.errors import EvaluationError, Interrupted, RunError, salvage_of
 from islands.problems.user import answers, failures
 from islands.problems.user.answers import Answer, Named, NoAnswer, followed_by
 from islands.problems.user.calls import FunctionCalls
-from islands.problems.user.compiled_loop import CompiledLoop, compiled_loop
+from islands.problems.user.compiled_calls import CompiledCalls
 from islands.search.measurements import Measurements
+from islands.search.problem import InlineFitness
 from islands.search.scores import FITNESS, VIOLATION
 from islands.usercode.code import Code
-
-_PIECE_BYTES = 1 << 17  # of genomes, whose copies then stay in the processor's cache
 
 type _Copies = dict[Code, Any]  # of the genomes for each function, which may edit its own
 
@@ -25,7 +23,7 @@ type _Copies = dict[Code, Any]  # of the genomes for each function, which may ed
 class SingleCalls(FunctionCalls):
     def measure(self, genomes: Array, seeds: Array | None) -> Measurements:
         measured = Measurements.blank(len(genomes), len(self.problem.signs))
-        done = self._measure_compiled(genomes, measured) if self._compiled_loop else 0
+        done = self._compiled.measure(genomes, measured) if self._compiled else 0
         if done < len(genomes):
             self._measure_each(genomes, seeds, measured, first=done)
         return measured
@@ -116,34 +114,12 @@ class SingleCalls(FunctionCalls):
                 answer.equalities = answers.amounts(code, self.call(code, genes), "equalities")
         return answer if answer.violation(self.problem.tolerance) > 0 else None
 
-    def _measure_compiled(self, genomes: Array, measured: Measurements) -> int:
-        """Scores the rows up to the first answer of the wrong length, and returns their number."""
-        assert self._compiled_loop
-        piece = max(_PIECE_BYTES // (genomes.shape[1] * genomes.itemsize), 1)
-        done = np.zeros(1, np.int64)
-        try:
-            for start in range(0, len(genomes), piece):
-                values = self.problem.presented(genomes[start : start + piece])
-                if not self._compiled_loop(values, measured.scores, done):
-                    break
-        except Exception as error:
-            row = done.item()
-            failure = failures.raised(self.problem, self.function, genomes[row : row + 1], error)
-            salvage_of(failure).scored.append((genomes[:row], measured[:row]))
-            raise failure from error
-        return done.item()
+    def inline(self) -> InlineFitness | None:
+        return self._compiled.inline() if self._compiled else None
 
     @cached_property
-    def _compiled_loop(self) -> CompiledLoop | None:
-        """None unless the function is compiled, and takes nothing but an array."""
-        takes_more = self.keywords[self.function] or self.takes_rng
-        if not is_jitted(self.function.function) or self.limit_functions or takes_more:
-            return None
-        problem = self.problem
-        sample = problem.presented(problem.space.random(1, np.random.default_rng(0)))
-        if not isinstance(sample, np.ndarray):
-            return None
-        return compiled_loop(self.function, sample, len(problem.signs))
+    def _compiled(self) -> CompiledCalls | None:
+        return CompiledCalls.of(self)
 
 
 def _fill(
