@@ -298,9 +298,15 @@ def tiled_bounds(space: Space) -> Floats:
 
 
 @helper
-def confine(value: float, bounds: Floats, gene: int) -> float:
-    """The nearest value that the gene can take. NaN becomes the lower bound."""
+def clip(value: float, bounds: Floats, gene: int) -> float:
+    """Into the gene's range. NaN becomes the lower bound."""
     low, high = bounds[LOW, gene], bounds[HIGH, gene]
     value = value if value > low else low
-    value = value if value < high else high
+    return value if value < high else high
+
+
+@helper
+def confine(value: float, bounds: Floats, gene: int) -> float:
+    """The nearest value that the gene can take."""
+    value = clip(value, bounds, gene)
     return value if bounds[NATURE, gene] == CONTINUOUS else np.rint(value)

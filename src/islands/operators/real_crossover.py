@@ -13,9 +13,9 @@ from islands.catalogue import NonNegative, Positive, Probability
 from islands.compiled.kernels import helper, kernel
 from islands.compiled.random import below, fill_bits, other_than, uniform
 from islands.compiled.series import f32, i32, power, unit
-from islands.operators.base import NUMBERS, Crossover, confine
+from islands.operators.base import NUMBERS, Crossover, clip, confine
 from islands.search.problem import BaseProblem
-from islands.spaces.bounds import CATEGORY, HIGH, LOW, NATURE
+from islands.spaces.bounds import CATEGORY, CONTINUOUS, HIGH, LOW, NATURE
 
 # SBX takes a gene's spread from the lowest 24 bits of a draw, and three coin tosses from the next.
 _NARROWS = 1 << 24
@@ -144,24 +144,48 @@ class SimulatedBinary(Crossover, kind="sbx"):
     def apply(
         mothers: Array, fathers: Array, settings: Floats, bounds: Floats, rng: Stream
     ) -> None:
+        """Each draw moves a gene in one tile or the next, so none of the costly powers is lost."""
         exponent = f32(settings[0])
         tile = bounds.shape[1]
         blocks = (min(tile, mothers.size) + _SBX_BLOCK - 1) // _SBX_BLOCK
-        shares = np.empty(blocks * _SBX_BLOCK, f32)
-        words = np.empty(shares.size // 2, np.uint64)
+        shares = np.empty((2, blocks * _SBX_BLOCK), f32)
+        words = np.empty(shares.shape[1] // 2, np.uint64)
+        is_continuous = _is_continuous(bounds, mothers.shape[1])
         for start in range(0, mothers.size, tile):
             a = mothers.reshape(-1)[start : start + tile]
             b = fathers.reshape(-1)[start : start + tile]
-            fill_bits(words, rng)
-            _sbx_shares(words.view(i32), exponent, shares)
-            for k in range(a.size):
-                share = np.float64(shares[k])
-                _move(a, b, k, share, share, bounds)
+            turn = start // tile % 2
+            if turn == 0:
+                fill_bits(words, rng)
+                _sbx_shares(words.view(i32), exponent, shares[0], shares[1])
+            _move_all(a, b, shares[turn], bounds, is_continuous)
+
+
+@helper
+def _is_continuous(bounds: Floats, genes: int) -> bool:
+    others = 0
+    for gene in range(genes):
+        others += bounds[NATURE, gene] != CONTINUOUS
+    return others == 0
+
+
+@helper
+def _move_all(a: Array, b: Array, shares: Array, bounds: Floats, is_continuous: bool) -> None:
+    """Without categories and whole numbers, a gene takes half the work."""
+    if is_continuous:
+        for k in range(a.size):
+            x, y = a[k], b[k]
+            step = shares[k] * (y - x)
+            a[k], b[k] = clip(x + step, bounds, k), clip(y - step, bounds, k)
+    else:
+        for k in range(a.size):
+            share = np.float64(shares[k])
+            _move(a, b, k, share, share, bounds)
 
 
 @kernel(reorder=True)
-def _sbx_shares(draws: Array, exponent: np.float32, shares: Array) -> None:
-    """For each draw, the share of the way to the other parent that a gene moves.
+def _sbx_shares(draws: Array, exponent: np.float32, first: Array, second: Array) -> None:
+    """For each draw, the share of the way to the other parent that a gene moves, and 0 for another.
 
     The spread is the children's distance over the parents', and their midpoint stays where it is.
     """
@@ -170,4 +194,5 @@ def _sbx_shares(draws: Array, exponent: np.float32, shares: Array) -> None:
         spread = power(unit(draw), exponent if draw & _NARROWS else -exponent)
         side = f32(0.5) if draw & _EXCHANGES else f32(-0.5)
         share = f32(0.5) + side * spread
-        shares[k] = share if draw & _TAKES_PART else f32(0)
+        first[k] = share if draw & _TAKES_PART else f32(0)
+        second[k] = f32(0) if draw & _TAKES_PART else share
