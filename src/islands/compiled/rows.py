@@ -10,9 +10,6 @@ from islands.arrays import Array, Floats, Indices
 from islands.compiled.kernels import helper, kernel
 from islands.compiled.numba_internals.memory import compare_items, copy_items
 
-# `ranking` sorts runs of this length by counting, which is quadratic but vectorises.
-_SHORT_RUN = 64
-
 
 @helper
 def copy_span(source: Array, start: int, target: Array, to: int, count: int) -> None:
@@ -100,44 +97,4 @@ def split_lowest(keys: Floats, count: int) -> Indices:
         order[np.uint64(back)] = k
         front += is_low
         back -= not is_low
-    return order
-
-
-@kernel
-def ranking(keys: Array) -> Indices:
-    """A stable argsort of keys that hold no NaN.
-
-    In a short run, a key's place is the number of keys that come before it. The runs are then
-    merged in pairs. A merge sort this plain compiles in a tenth of the time of Numba's.
-    """
-    order = np.empty(keys.size, np.int64)
-    merged = np.empty(keys.size, np.int64)
-    width = _SHORT_RUN
-    for start in range(0, keys.size, width):
-        run = keys[start : start + width]
-        for k in range(run.size):
-            key = run[k]
-            place = 0
-            for j in range(run.size):
-                place += (run[j] < key) | ((run[j] == key) & (j < k))
-            order[start + place] = start + k
-
-    while width < keys.size:
-        for start in range(0, keys.size, 2 * width):
-            middle = min(start + width, keys.size)
-            end = min(start + 2 * width, keys.size)
-            left = start
-            right = middle
-            k = start
-            while left < middle and right < end:
-                take_right = keys[order[right]] < keys[order[left]]
-                merged[k] = order[right if take_right else left]
-                left += not take_right
-                right += take_right
-                k += 1
-            # One of the two runs is used up, and the rest of the other follows.
-            copy_span(order, left, merged, k, middle - left)
-            copy_span(order, right, merged, k + middle - left, end - right)
-        order, merged = merged, order
-        width *= 2
     return order

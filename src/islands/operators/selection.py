@@ -9,8 +9,8 @@ from pydantic import Field
 from islands.arrays import Floats, Indices, Stream
 from islands.catalogue import Count
 from islands.compiled.kernels import kernel
-from islands.compiled.random import fill_below, shuffle, uniform
-from islands.compiled.rows import ranking, split_lowest
+from islands.compiled.random import below, fill_below, other_than, shuffle, uniform
+from islands.compiled.rows import split_lowest
 from islands.operators.base import Selection
 from islands.search.problem import BaseProblem
 from islands.search.scores import INFEASIBLE, KEY
@@ -93,20 +93,14 @@ class Rank(Selection, kind="rank"):
     @staticmethod
     @kernel
     def apply(scores: Floats, parents: Indices, settings: Floats, rng: Stream) -> None:
-        pressure = settings[0]
-        count = len(scores)
-        keys = scores[:, KEY].copy()
-        order = ranking(keys)
-        shares = np.empty(count)
-        start = 0  # of a run of equal keys
-        for end in range(1, count + 1):
-            if end == count or keys[order[end]] != keys[order[start]]:
-                mean_rank = (start + end - 1) / 2
-                place = mean_rank / max(count - 1, 1)  # from 0 for the best to 1 for the worst
-                for k in range(start, end):
-                    shares[order[k]] = pressure - 2 * (pressure - 1) * place
-                start = end
-        _spin(shares, parents, rng)
+        """A duel of two members, which the better wins by this chance, gives just those odds."""
+        better_wins = settings[0] / 2
+        for k in range(parents.size):
+            first = below(len(scores), rng)
+            second = other_than(first, len(scores), rng)
+            is_first_better = scores[np.uint64(first), KEY] < scores[np.uint64(second), KEY]
+            first_wins = is_first_better == (uniform(rng) < better_wins)
+            parents[k] = second + (first - second) * first_wins
 
 
 class Truncation(Selection, kind="truncation"):
