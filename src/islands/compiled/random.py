@@ -106,12 +106,22 @@ def fill_below(numbers: Indices, count: int, rng: Stream) -> None:
     rng[0] = counter
 
 
-@kernel
+@kernel(borrows=True)
 def shuffle(items: Array, rng: Stream) -> None:
     """Fisher and Yates's shuffle, in place: each position takes one of the items not yet placed."""
-    for k in range(items.size - 1, 0, -1):
-        other = below(k + 1, rng)
-        items[k], items[other] = items[other], items[k]
+    counter = rng[0]
+    word = np.uint64(0)
+    for placed in range(items.size - 1):
+        if placed % 2:  # a draw serves twice, by its halves
+            word <<= np.uint64(32)
+        else:
+            counter += _GAMMA
+            word = scramble(counter)
+        left = np.uint64(items.size - placed)
+        other = (word >> np.uint64(32)) * left >> np.uint64(32)
+        last = left - np.uint64(1)
+        items[last], items[other] = items[other], items[last]
+    rng[0] = counter
 
 
 @kernel

@@ -11,6 +11,7 @@ from islands.operators.base import ORDERS, Crossover
 u64 = np.uint64  # an unsigned index spares Numba's check for negative ones
 
 _MOST_NEIGHBOURS = 4  # two in each parent
+_KEPT, _EXCHANGED = -1, -2  # the fates of a cycle
 _EVERY_ROTATION = 12  # a multiple of each possible number of neighbours, so that none is favoured
 
 
@@ -122,23 +123,28 @@ class Cycle(Crossover, kind="cycle"):
         """A cycle leads from each place to where the mother has the father's item of that place."""
         size = mothers.shape[1]
         places = np.empty(size, np.int32)
-        seen = np.empty(size, np.bool_)
+        links = np.empty(size, np.int32)  # to the next place, until it is marked with its fate
         for pair in range(len(mothers)):
             mother, father = mothers[pair], fathers[pair]
             _locate(mother, places)
-            seen[:] = False
-            exchange = False
+            for j in range(size):
+                links[j] = places[np.uint32(father[j])]
+            fate = _KEPT
             for start in range(size):
-                if seen[start] or mother[start] == father[start]:
+                following = links[start]
+                if following < 0 or following == start:
                     continue
-                j = start
-                while not seen[j]:
-                    seen[j] = True
-                    following = places[father[j]]
-                    if exchange:
-                        mother[j], father[j] = father[j], mother[j]
-                    j = following
-                exchange = not exchange
+                links[start] = fate
+                while following != start:
+                    place = np.uint32(following)
+                    following = links[place]
+                    links[place] = fate
+                fate = _KEPT + _EXCHANGED - fate
+            for j in range(size):
+                own, other = mother[j], father[j]
+                is_exchanged = links[j] == _EXCHANGED
+                mother[j] = other if is_exchanged else own
+                father[j] = own if is_exchanged else other
 
 
 class EdgeRecombination(Crossover, kind="edge"):
