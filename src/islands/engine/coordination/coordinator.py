@@ -98,11 +98,10 @@ class Coordinator(Stateful):
         may_be_cut_short = affordable == generation
         outlook = max(min(affordable, self._next_change()), generation + 1)
         horizon = max(min(outlook, self._next_check()), generation + 1)
-        block = (
-            1
-            if generation < 0
-            else self.pacing.plan_block(horizon - generation, self.clock.searching)
-        )
+        block = 1
+        if generation >= 0:
+            workers = max(len(self.reports), 1)
+            block = self.pacing.plan_block(horizon - generation, self.clock.searching, workers)
         if self.reports or generation >= 0:
             self._save_if_due(host, may_be_cut_short)
         self.pacing.start_clock()
