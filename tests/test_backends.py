@@ -11,6 +11,8 @@ from support import FUNCTIONS, MPIRUN, ROOT, assert_same_run, cli, own_problem, 
 
 import islands
 from islands.algorithms.base import Algorithm
+from islands.engine.coordination.coordinator import Coordinator
+from islands.runner import preparation
 
 SPHERE = {"kind": "sphere", "size": 3}
 RUNS = {
@@ -271,3 +273,24 @@ def test_a_rank_that_runs_alone_says_what_it_waits_for(first_line):
     assert "waiting for the other ranks" in notice
     assert 'backend="serial"' in notice
     assert run.wait(120) == 0
+
+
+@pytest.mark.parametrize("generations", [5, 300])
+def test_a_run_that_worker_0_begins_alone_is_the_same_however_late_the_others_join(
+    generations, monkeypatch
+):
+    config = {"problem": SPHERE, "algorithm": "ga", "stop": {"generations": generations}, "seed": 1}
+    expected = islands.run(**config)
+    reports = []
+    take_in = Coordinator.take_in
+
+    def slowly(coordinator, own):
+        reports.append(len(own))
+        if len(own) == 1 and generations > 5:
+            time.sleep(0.3)
+        take_in(coordinator, own)
+
+    monkeypatch.setattr(Coordinator, "take_in", slowly)
+    monkeypatch.setattr(preparation, "allowed_cores", lambda: 2)
+    assert_same_run(expected, islands.run(**config, backend="processes", callback=lambda _: False))
+    assert reports[0] == 1 and (generations == 5 or reports[-1] == 2)

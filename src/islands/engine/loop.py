@@ -64,7 +64,7 @@ def _first_stage(plan: Plan, team: Team) -> _Stage:
     return _Pooled(is_costly=None)
 
 
-def _coordinate(coordinator: Coordinator, host: Host, should_move: Callable[[], bool]) -> bool:
+def coordinate(coordinator: Coordinator, host: Host, should_move: Callable[[], bool]) -> bool:
     """Returns whether the run is over. If not, its islands go on from the latest checkpoint."""
     while order := coordinator.next_order(host):
         coordinator.take_in(host.run_block(order))
@@ -86,7 +86,7 @@ def _work_in_place(
     with reporting_failure(archipelago):
         if coordinator:
             workers = Workers(archipelago, coordinator.saver.latest)
-            is_over = _coordinate(coordinator, workers, coordinator.has_turned_costly)
+            is_over = coordinate(coordinator, workers, coordinator.has_turned_costly)
             workers.dismiss()
         else:
             follow(archipelago)
@@ -107,7 +107,7 @@ def _coordinate_pool(coordinator: Coordinator, stage: _Pooled, pool: Pool[Task])
         host = FixedOrder(plan, fitness, checkpoint)
 
     try:
-        is_over = _coordinate(coordinator, host, lambda: host.is_too_cheap)
+        is_over = coordinate(coordinator, host, lambda: host.is_too_cheap)
     except BaseException as error:
         reports = host.wind_down(is_sudden=True)
         if not isinstance(error, Interrupted):

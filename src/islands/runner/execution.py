@@ -3,7 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from islands.analysis.result import Result
 from islands.backends import watchdog
 from islands.backends.choice import full_team, is_worker_zero, present_team
 from islands.backends.team import Team
+from islands.engine import head_start
 from islands.engine.agreement import disagreement
 from islands.engine.loop import caller_for, work, work_as_child
 from islands.errors import InputError, Interrupted
@@ -70,22 +71,25 @@ def _run_on(present: Team, config: Mapping[str, Any], options: Options, use_core
 def _carry_out(job: Job, workers: int, present: Team) -> StoredRun | None:
     """Only worker 0 gets the run back."""
     plan = job.plan
+    is_our_choice = present.name != "mpi" and workers > 1 and not job.options.workers
+    has_head_start = is_our_choice and head_start.suits(plan)
+    childs_work = partial(head_start.join if has_head_start else work_as_child, plan)
     with (
-        full_team(present, workers, partial(work_as_child, plan), plan.code().values()) as team,
+        full_team(present, workers, childs_work, plan.code().values()) as team,
         team.working(),
         caller_for(plan, team) as caller,
     ):
         cause = disagreement(plan, team, caller)
         if not cause:
-            return _work(job, team, caller)
+            return _work(job, team, caller, head_start.lead if has_head_start else work)
     raise InputError(cause)  # out here, since every rank knows, and none need be aborted
 
 
-def _work(job: Job, team: Team, caller: Caller) -> StoredRun | None:
+def _work(job: Job, team: Team, caller: Caller, lead: Callable[..., None]) -> StoredRun | None:
     if team.rank:
         work(job.plan, team, caller)
         return None
     with coordinating(job, team) as coordinator:
         with leaving_a_result(job, coordinator):
-            work(job.plan, team, caller, coordinator)
+            lead(job.plan, team, caller, coordinator)
         return coordinator.saver.recorder.stored()
