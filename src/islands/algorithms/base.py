@@ -25,12 +25,16 @@ FusedLoop = Callable[[Floats], None]  # runs a generation for each row of histor
 
 
 class Algorithm(Part, family="algorithm"):
-    """`effort` sets the evaluations of one generation, so that unlike islands keep pace.
+    """What an island runs. For one of your own, subclass it and write `start`.
 
-    Without it, a generation is one step. With `restart`, a `population` that has not improved for
-    that many steps starts afresh. With `window`, that many batches are out at once: more workers
-    are busy, but each batch is proposed knowing less. With `start_after`, an island only passes
-    migrants on until the run has made that many evaluations.
+    Attributes:
+        population: The members of one island.
+        effort: The evaluations of one generation, so that unlike islands keep pace. Without it, a
+            generation is one step.
+        restart: Steps without a gain, after which the population starts afresh.
+        window: Batches that are out at once. More keep more workers busy, but each is proposed
+            knowing less.
+        start_after: Evaluations of the whole run, until which the island only passes migrants on.
     """
 
     fits: ClassVar[frozenset[str] | None] = None  # the natures of the spaces; None for all

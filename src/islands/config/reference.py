@@ -1,14 +1,14 @@
 """The catalogue in words, for `islands list` and docs/reference.md."""
 
-import annotationlib
 import dataclasses
 import json
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import islands.config.resolve  # noqa: F401  # which imports every family
 from islands.catalogue import FAMILIES, Part, Settings, default_of, plain
+from islands.catalogue.docstrings import Docstring
 from islands.errors import unknown
 from islands.operators.base import EVERY_NATURE
 
@@ -34,15 +34,21 @@ def families() -> dict[str, type[Part]]:
     return {name: FAMILIES[name] for name in (*_MAIN_FAMILIES, *others)}
 
 
-def description(settings: type[Settings]) -> str:
-    """Its own docstring, then those of the bases that explain further settings of it."""
-    text = _docstring(settings)
-    for base in settings.__mro__[1:]:
-        declared = annotationlib.get_annotations(base, format=annotationlib.Format.STRING)
-        mentions = [f"`{name}`" for name in declared if name in settings.fields()]
-        if any(mention in _docstring(base) and mention not in text for mention in mentions):
-            text += " " + _docstring(base)
-    return text
+class Setting(NamedTuple):
+    name: str
+    default: str  # as a config spells it, or ""
+    meaning: str
+
+
+def settings_of(owner: type[Settings]) -> list[Setting]:
+    """Each is explained by the nearest class whose docstring lists it."""
+    meanings: dict[str, str] = {}
+    for base in reversed(owner.__mro__):
+        meanings |= Docstring.of(base).named("Attributes")
+    return [
+        Setting(name, _default_text(field), meanings.get(name, ""))
+        for name, field in owner.fields().items()
+    ]
 
 
 def listing(tables: Entries, name: str | None) -> Iterator[str]:
@@ -52,32 +58,46 @@ def listing(tables: Entries, name: str | None) -> Iterator[str]:
 
 def markdown(tables: Entries) -> Iterator[str]:
     """The lines of docs/reference.md."""
-    yield "# Reference\n"
-    yield (
-        "Every table, part and setting, with its default. "
-        "`islands list --markdown` writes this page."
-    )
-    yield from _section("Tables", tables)
+    yield "# Tables, parts and settings\n"
+    yield "`islands list NAME` shows one entry, and `islands list --markdown` writes this page.\n"
+    headings = {family: family.replace("_", " ").capitalize() for family in families()}
+    links = (f"[{each}](#{each.lower().replace(' ', '-')})" for each in headings.values())
+    yield " · ".join(["[Tables](#tables)", *links])
+
+    yield "\n## Tables"
+    for name, table in tables.items():
+        yield from _entry(f"The table `{name}`", table, shared=[])
     for family, base in families().items():
-        heading = family.replace("_", " ").capitalize()
-        yield from _section(heading, dict(sorted(base.kinds.items())))
+        yield f"\n## {headings[family]}"
+        shared = settings_of(base)
+        if shared:
+            yield "\nEvery kind has these settings."
+            yield from settings_table(shared)
+        for kind, part in sorted(base.kinds.items()):
+            yield from _entry(f"`{kind}`", part, shared)
 
 
-def _section(heading: str, entries: Entries) -> Iterator[str]:
-    yield f"\n## {heading}\n"
-    yield "| Name | Settings | What it does |"
-    yield "|---|---|---|"
-    for name, settings in entries.items():
-        defaults = "<br>".join(f"`{default}`" for default in _defaults(settings))
-        text = _full_description(settings).replace("*", "&#42;")  # a product, not emphasis
-        yield f"| **{name}** | {defaults} | {text} |"
+def _entry(heading: str, owner: type[Settings], shared: list[Setting]) -> Iterator[str]:
+    yield f"\n### {heading}"
+    for paragraph in _paragraphs(owner):
+        yield "\n" + paragraph.replace(" * ", r" \* ")  # a product, not emphasis
+    yield from settings_table([each for each in settings_of(owner) if each not in shared])
+
+
+def settings_table(settings: list[Setting]) -> Iterator[str]:
+    if settings:
+        yield "\n| Setting | Default | Meaning |\n|---|---|---|"
+    for name, default, meaning in settings:
+        yield f"| `{name}` | {default and f'`{default}`'} | {meaning} |"
 
 
 def _overview(tables: Entries) -> Iterator[str]:
     for family, base in families().items():
         yield family
         for kind, part in sorted(base.kinds.items()):
-            first_sentence = _docstring(part).split(". ")[0].rstrip(".").replace("`", "")
+            first_sentence = (
+                Docstring.of(part).paragraphs[0].split(". ")[0].rstrip(".").replace("`", "")
+            )
             yield f"  {kind:<16} {textwrap.shorten(first_sentence, _WIDTH)}"
     yield f"tables: {', '.join(tables)}"
     yield "\nFor settings and defaults: islands list NAME"
@@ -95,36 +115,31 @@ def _details(tables: Entries, name: str) -> Iterator[str]:
     for title, settings in entries.items():
         if name in title.split():
             yield title
-            yield _indented(_full_description(settings))
-            yield _indented(f"Settings: {', '.join(_defaults(settings)) or 'none'}")
+            yield from (_wrapped(paragraph, "  ") for paragraph in _paragraphs(settings))
+            for key, default, meaning in settings_of(settings):
+                shown = f"{key} = {default}" if default else key
+                yield _wrapped(f"{shown}: {meaning}", "    ")
             yield ""
 
 
-def _indented(text: str) -> str:
-    return textwrap.indent(textwrap.fill(text, _WIDTH), "  ")
+def _wrapped(text: str, indent: str) -> str:
+    return textwrap.indent(textwrap.fill(text, _WIDTH, subsequent_indent=indent[2:]), indent)
 
 
-def _docstring(owner: type) -> str:
-    """On one line, and never inherited."""
-    return " ".join((vars(owner).get("__doc__") or "").split())
-
-
-def _full_description(settings: type[Settings]) -> str:
+def _paragraphs(owner: type[Settings]) -> list[str]:
     """With the spaces that it fits, unless it fits them all."""
-    fits = getattr(settings, "fits", None)
+    paragraphs = Docstring.of(owner).paragraphs
+    fits = getattr(owner, "fits", None)
     if fits is None or fits >= EVERY_NATURE:
-        return description(settings)
-    return f"{description(settings)} Spaces: {', '.join(sorted(fits))}."
+        return paragraphs
+    return [*paragraphs, f"Spaces: {', '.join(sorted(fits))}."]
 
 
-def _defaults(settings: type[Settings]) -> Iterator[str]:
-    """Each setting as `name = default`, or just its name if it has no default."""
-    for name, field in settings.fields().items():
-        default = default_of(field)
-        if default is None or default is dataclasses.MISSING:
-            yield name
-        else:
-            yield f"{name} = {json.dumps(_short_form(default))}"
+def _default_text(field: dataclasses.Field) -> str:
+    default = default_of(field)
+    if default is None or default is dataclasses.MISSING:
+        return ""
+    return json.dumps(_short_form(default))
 
 
 def _short_form(default: Any) -> Any:

@@ -75,7 +75,11 @@ class RandomStart(Initial, kind="random"):
 
 
 class Central(Initial, kind="central"):
-    """Uniform over the middle `share` of each range, which is nearest to an unknown optimum."""
+    """Uniform over the middle of each range, which is nearest to an unknown optimum.
+
+    Attributes:
+        share: How much of the range that is.
+    """
 
     share: Probability = 0.1
 
@@ -114,7 +118,11 @@ class Halton(Initial, kind="halton"):
 
 
 class Constant(Initial, kind="constant"):
-    """Every member is `value`: one number for all genes, or a whole genome."""
+    """Every member is the same.
+
+    Attributes:
+        value: One number for all genes, or a whole genome.
+    """
 
     value: Number | list[Number] = 0.0
 
@@ -124,11 +132,13 @@ class Constant(Initial, kind="constant"):
 
 
 class Given(Initial, kind="given", implied_by="members"):
-    """The `members` are guesses, on which the search centres. `{ guess = ... }` is short for one.
+    """Guesses, on which the search centres. `{ guess = ... }` is short for one.
 
-    They join one island, and most first members of all lie within about the share `spread` of each
-    range from them; or none, if that is 0. An eighth of the members and a quarter of the islands
-    start as `others` says. Members that fill a population are the whole of it, on every island.
+    Attributes:
+        members: The guesses, which join one island. If they fill a population, they are all of it
+            on every island.
+        spread: How near to them most first members lie, as a share of each range. If 0, none do.
+        others: How an eighth of the members and a quarter of the islands start.
     """
 
     members: Annotated[list[Any], Field(min_length=1)]
@@ -179,10 +189,13 @@ def _neighbours(space: Space, guesses: Array, count: int, spread: float, rng: Ge
 
 
 class EarlierRun(Initial, kind="file"):
-    """The final populations of the run at `path`, island by island, with its best on island 0.
+    """The final populations of an earlier run, island by island, with its best on island 0.
 
     They are evaluated again, so the problem may differ. The worst are dropped, or random members
     added, to fit.
+
+    Attributes:
+        path: That run's file.
     """
 
     path: File

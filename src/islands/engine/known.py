@@ -18,11 +18,14 @@ _LEAST_SPREAD = 1e-9  # so that a search can still move, even from a collapsed p
 
 
 class Known(Settings):
-    """Earlier evaluations, which cost nothing: from the run's file or the CSV table at `path`.
+    """Earlier evaluations, which cost nothing.
 
-    From Python, `data` is a `Result`, a DataFrame, or a dict of `genomes`, `fitness` and perhaps
-    `violation`. `columns` gives a table's titles for the "genome", the "fitness" and the
-    "violation". A table is trusted, but its `verify` best rows are evaluated again first.
+    Attributes:
+        path: A run's file, or a CSV table.
+        data: From Python: a `Result`, a DataFrame, or a dict of "genomes", "fitness" and perhaps
+            "violation".
+        columns: A table's titles for the "genome", the "fitness" and the "violation".
+        verify: How many of a table's best rows are evaluated again first. The others are trusted.
     """
 
     path: File | None = None

@@ -20,14 +20,19 @@ def _lowest(keys: Floats, count: int) -> Indices:
 
 
 class Migration(Settings):
-    """Every `interval` generations, `migrants` members are copied to the `topology`'s neighbours.
+    """Islands send copies of some members to their neighbours.
 
-    The `emigrants` are the "best" (drawn from all along a front) or "random" members. They
-    `replace` the "worst" if they are better, the worst in any case ("worst_always"), "random"
-    members other than the best, or those that left ("emigrants"), so that members move and none is
-    copied. With `delay`, they arrive one migration later, so that no island waits for a slower one.
-    With `rebalance`, islands that have an `effort` give some of it to those that improve the
-    overall best, and take over that of any which have not started.
+    Attributes:
+        topology: Which islands are neighbours.
+        interval: Generations between migrations.
+        migrants: How many members each island sends.
+        emigrants: Who leaves: the "best", drawn from all along a front, or "random" members.
+        replace: Who makes room: the "worst" if the migrant is better, "worst_always", "random"
+            members other than the best, or the "emigrants", so that members move and none is
+            copied.
+        delay: Migrants arrive one migration later, so that no island waits for a slower one.
+        rebalance: Moves `effort` to the islands that improve the overall best, and away from any
+            that have not started.
     """
 
     topology: Given[Topology] = setting(Ring())

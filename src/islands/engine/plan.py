@@ -33,13 +33,26 @@ type OneOrMore[T] = Annotated[list[T], BeforeValidator(listed), Field(min_length
 
 
 class Plan(Settings):
-    """`islands` populations search the `problem`, from one `seed`, until `stop`.
+    """The top-level keys of a config, which decide its result.
 
-    The set-up is sized to keep `concurrency` evaluations going at once. A list as `algorithm` or
-    `initial` is dealt out to the islands in turn. `known`, `migration`, `constraints` and
-    `evaluation` have tables of their own. The file is saved at least every `save_seconds`. It keeps
-    the populations of every `snapshots`-th generation, and with several objectives at most `front`
-    points.
+    Attributes:
+        islands: The number of populations. By default 8, or as suits the budget and the
+            `concurrency`.
+        seed: Decides every random draw. By default a fresh one, which the file records.
+        problem: What is searched; "rastrigin" by default.
+        algorithm: What each island runs. A list is dealt out in turn. By default a set-up that fits
+            the problem.
+        migration: Which members move between the islands, and when.
+        stop: When the run ends. By default the set-up decides.
+        initial: Where the first populations come from. A list is dealt out in turn.
+        known: Earlier evaluations, which cost nothing.
+        constraints: How infeasible genomes rank.
+        evaluation: How the fitness is called, and what happens if it fails.
+        concurrency: The evaluations that the set-up is sized to keep going at once. Under MPI, the
+            ranks by default.
+        snapshots: The file keeps the populations after every so many generations.
+        front: With several objectives, the most points of the front that are kept.
+        save_seconds: The time between saves, unless they would take over 2% of the run.
     """
 
     islands: Annotated[Count, Field(le=MAX_ISLANDS)]

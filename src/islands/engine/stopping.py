@@ -4,14 +4,16 @@ from islands.catalogue import Count, Number, Positive, Settings, Whole
 
 
 class Stop(Settings):
-    """The run ends at whichever comes first.
+    """The run ends at whichever comes first. Limits count from the run's first start.
 
-    `generations`, `evaluations` (over all islands, and never exceeded) and `seconds` count from the
-    run's first start, but compiling takes no seconds.
-    `target` is a feasible fitness that is good enough, or a hypervolume with
-    several objectives. `stall` is a number of generations without a new overall best. Those two are
-    looked at every `check_every` generations: each one with a single island or a fitness of your
-    own, and otherwise every tenth.
+    Attributes:
+        generations: Those after the first populations.
+        evaluations: Over all islands. It is never exceeded.
+        seconds: Of wall time, without that of compiling.
+        target: A feasible fitness that is good enough, or a hypervolume with several objectives.
+        stall: Generations without a new overall best.
+        check_every: Generations between looks at `target` and `stall`: 1 with a single island or a
+            fitness of your own, and otherwise 10.
     """
 
     generations: Whole | None = None

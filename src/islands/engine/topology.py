@@ -90,7 +90,11 @@ class Complete(Topology, kind="complete"):
 
 
 class Graph(Topology, kind="graph"):
-    """`neighbours` has a list for each island: those that it sends to."""
+    """Any routes that you list.
+
+    Attributes:
+        neighbours: For each island, a list of those that it sends to.
+    """
 
     neighbours: list[list[Whole]]
 

@@ -9,16 +9,20 @@ from islands.search.quality import Quality
 
 
 class Evaluation(Settings):
-    """An evaluation that raises, crashes, returns None or takes over `timeout` seconds gets
-    `retries` more tries.
+    """How the fitness is called. An evaluation fails if it raises, crashes or returns None.
 
-    Then `on_error` decides: "stop" the run, or rank the genome "last". With any of the three, a
-    function runs in a process of its own, unless `isolate` says otherwise.
-
-    Each island remembers the scores of its latest `cache` genomes. With `record`, the file keeps
-    every evaluation. Results reach an island in a "fixed" `order`, which a seed repeats, or in that
-    of their "arrival", so that no worker waits. Under MPI, groups of `ranks` make each evaluation
-    together.
+    Attributes:
+        retries: Further tries of an evaluation that fails.
+        timeout: Seconds after which an evaluation is killed, and has failed.
+        on_error: If it still fails: "stop" the run, or rank the genome "last". By default "last"
+            only with a `timeout`.
+        cache: How many of its latest genomes each island remembers the scores of.
+        record: Whether the file keeps every evaluation.
+        order: Results reach an island in a "fixed" order, which a seed repeats, or on "arrival", so
+            that no worker waits.
+        ranks: Under MPI, how many ranks make each evaluation together.
+        isolate: Whether a function runs in a process of its own. By default it does with `retries`,
+            a `timeout` or "last".
     """
 
     retries: Whole = 0
@@ -58,9 +62,10 @@ class FeasibleFirst(Constraints, kind="feasible_first"):
 
 
 class Penalty(Constraints, kind="penalty"):
-    """The search sees the fitness worsened by `weight` times the violation.
+    """The search sees the fitness worsened by the violation. The best is still feasible first.
 
-    The best is still feasible first.
+    Attributes:
+        weight: A factor on the violation.
     """
 
     weight: Positive = 1000.0

@@ -145,7 +145,11 @@ class Selection(Operator, family="selection"):
 
 
 class Crossover(Operator, family="crossover"):
-    """The share `rate` of the pairs cross."""
+    """Mixes the genes of two parents. For one of your own, subclass it and write `cross`.
+
+    Attributes:
+        rate: The share of the pairs that cross, or a schedule.
+    """
 
     # By keyword only, so that a subclass's own settings come first and may lack a default.
     rate: Given[Rate, RateForm] = field(default=setting(0.9), kw_only=True)
@@ -182,7 +186,11 @@ class Crossover(Operator, family="crossover"):
 
 
 class Mutation(Operator, family="mutation"):
-    """The share `rate` of the children mutate."""
+    """Changes some genes of a child. For one of your own, subclass it and write `mutate`.
+
+    Attributes:
+        rate: The share of the children that mutate, or a schedule.
+    """
 
     rate: Given[Rate, RateForm] = field(default=setting(1.0), kw_only=True)
 

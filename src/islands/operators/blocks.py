@@ -91,8 +91,12 @@ def _bound(block: Block, operator: Operator, generation: int) -> _BoundBlock:
 class CrossoverByBlock(_ByBlock, Crossover, kind="by_block"):
     """Crosses each block of a mixed space by a crossover of its own, which acts at its own rate.
 
-    Bits, a permutation and a subset are a block each, and `numbers` crosses all the numbers and
-    choices together. `parameters` gives crossovers by name. One left out is the space's usual one.
+    Bits, a permutation and a subset are a block each, and all the numbers and choices together are
+    one. A block that is left out gets its space's usual operator.
+
+    Attributes:
+        parameters: A crossover for each block, by its parameter's name.
+        numbers: That for the numbers and choices.
     """
 
     rate: Given[Rate, RateForm] = field(default=setting(1.0), kw_only=True)
@@ -128,9 +132,13 @@ class CrossoverByBlock(_ByBlock, Crossover, kind="by_block"):
 class MutationByBlock(_ByBlock, Mutation, kind="by_block"):
     """Mutates each block of a mixed space by a mutation of its own, which acts at its own rate.
 
-    Bits, a permutation and a subset are a block each, and `numbers` mutates all the numbers and
-    choices together. `parameters` gives mutations by name. One left out is the space's usual one.
-    Each of n blocks is picked in one child in n.
+    Bits, a permutation and a subset are a block each, and all the numbers and choices together are
+    one. A block that is left out gets its space's usual operator. Each of n blocks is picked in one
+    child in n.
+
+    Attributes:
+        parameters: A mutation for each block, by its parameter's name.
+        numbers: That for the numbers and choices.
     """
 
     parameters: Given[dict[str, Mutation] | None, Mapping[str, Any]] = setting(None)

@@ -29,7 +29,11 @@ class NoCrossover(Crossover, kind="none"):
 
 
 class NPoint(Crossover, kind="n_point"):
-    """Cuts both parents at `points` different places, and exchanges every other piece."""
+    """Cuts both parents at some places, and exchanges every other piece.
+
+    Attributes:
+        points: The number of cuts.
+    """
 
     fits = STRINGS
     points: Count = 3
@@ -58,19 +62,23 @@ class NPoint(Crossover, kind="n_point"):
 
 
 class OnePoint(NPoint, kind="one_point"):
-    """Exchanges the tails after one cut (`points` is 1)."""
+    """Exchanges the tails after one cut."""
 
     points: Annotated[int, Field(ge=1, le=1)] = 1
 
 
 class TwoPoint(NPoint, kind="two_point"):
-    """Exchanges the piece between two cuts (`points` is 2)."""
+    """Exchanges the piece between two cuts."""
 
     points: Annotated[int, Field(ge=2, le=2)] = 2
 
 
 class Uniform(Crossover, kind="uniform"):
-    """Exchanges each gene with the probability `swap`, rounded to a multiple of 1/256."""
+    """Exchanges each gene by chance.
+
+    Attributes:
+        swap: That chance, which is rounded to a multiple of 1/256.
+    """
 
     fits = STRINGS
     swap: Probability = 0.5

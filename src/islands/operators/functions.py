@@ -22,6 +22,13 @@ from islands.usercode.code import Code
 
 
 class _Function(Operator):
+    """An operator that is a function of your own.
+
+    Attributes:
+        function: The function, or its name as "file.py:name".
+        keywords: Its further arguments.
+    """
+
     function: Given[Code] = field(kw_only=True)
     keywords: dict[str, Any] | None = None
 

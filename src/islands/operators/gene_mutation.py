@@ -29,8 +29,12 @@ _LONGEST_GAP = 2.0**52  # beyond any batch, but no overflow for an int64
 
 
 class GeneMutation(Mutation):
-    """It strikes each gene with `gene_rate` (by default 1 / size) or exactly `times` genes (1 in a
-    permutation)."""
+    """A mutation that strikes single genes.
+
+    Attributes:
+        gene_rate: The chance that a gene is struck, or a schedule. By default 1 / genes.
+        times: Or exactly how many are struck. By default 1 in a permutation.
+    """
 
     gene_rate: Given[Rate | None, RateForm] = setting(None)
     times: Count | None = None

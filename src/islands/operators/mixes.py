@@ -86,8 +86,12 @@ def _dealt(edges: Floats, count: int, rng: Stream) -> tuple[Indices, Indices]:
 
 
 class CrossoverMix(_Mix, Crossover, kind="mix"):
-    """Each pair gets one of the `operators`, drawn by `weights`, which then acts at its own
-    rate."""
+    """Each pair gets one of several operators, which then acts at its own rate.
+
+    Attributes:
+        operators: Those to draw from.
+        weights: How often each is drawn. By default equally.
+    """
 
     rate: Given[Rate, RateForm] = field(default=setting(1.0), kw_only=True)
     operators: Annotated[list[Crossover], Field(min_length=1)] = field(kw_only=True)
@@ -100,8 +104,12 @@ class CrossoverMix(_Mix, Crossover, kind="mix"):
 
 
 class MutationMix(_Mix, Mutation, kind="mix"):
-    """Each child gets one of the `operators`, drawn by `weights`, which then acts at its own
-    rate."""
+    """Each child gets one of several operators, which then acts at its own rate.
+
+    Attributes:
+        operators: Those to draw from.
+        weights: How often each is drawn. By default equally.
+    """
 
     operators: Annotated[list[Mutation], Field(min_length=1)] = field(kw_only=True)
     weights: list[Positive] | None = None

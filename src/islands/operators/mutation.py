@@ -91,8 +91,11 @@ class RandomReset(GeneMutation, kind="random_reset"):
 
 
 class Gaussian(GeneMutation, kind="gaussian"):
-    """Adds normal noise with the deviation `sigma`: one number or a list; a tenth of the range if
-    left out."""
+    """Adds normal noise.
+
+    Attributes:
+        sigma: Its deviation: one number, or a list. By default a tenth of the range.
+    """
 
     fits = NUMBERS
     sigma: NonNegative | list[NonNegative] | None = None
@@ -115,8 +118,8 @@ class Gaussian(GeneMutation, kind="gaussian"):
 class Polynomial(GeneMutation, kind="polynomial"):
     """Deb's polynomial mutation, in the bounded form of NSGA-II.
 
-    A larger `eta` makes smaller steps. Away from the bounds, the mean step is 1 / (eta + 2) of the
-    range.
+    Attributes:
+        eta: Away from the bounds, the mean step is 1 / (eta + 2) of the range.
     """
 
     fits = NUMBERS
@@ -162,7 +165,11 @@ class Polynomial(GeneMutation, kind="polynomial"):
 
 
 class Step(GeneMutation, kind="step"):
-    """Adds or subtracts `step`: one number, or a list with one for each gene."""
+    """Adds or subtracts a fixed amount.
+
+    Attributes:
+        step: That amount: one number, or a list with one for each gene.
+    """
 
     fits = NUMBERS
     step: NonNegative | list[NonNegative] = 1.0
@@ -183,8 +190,10 @@ class Step(GeneMutation, kind="step"):
 class SelfAdaptive(GeneMutation, kind="self_adaptive"):
     """Gaussian noise whose size each individual inherits and mutates, as in an evolution strategy.
 
-    The size starts at the share `start` of each gene's range. Every gene is struck unless told
-    otherwise.
+    Every gene is struck unless told otherwise.
+
+    Attributes:
+        start: The first size, as a share of each gene's range.
     """
 
     fits = NUMBERS

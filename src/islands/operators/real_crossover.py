@@ -54,8 +54,11 @@ class Arithmetic(Crossover, kind="arithmetic"):
 
 
 class Blend(Crossover, kind="blend"):
-    """BLX: each gene is uniform over the parents' interval, widened by `alpha` times its length
-    each way."""
+    """BLX: each gene is uniform over the parents' interval, widened each way.
+
+    Attributes:
+        alpha: By how much, as a share of its length.
+    """
 
     fits = NUMBERS
     alpha: NonNegative = 0.5
@@ -84,11 +87,15 @@ class Blend(Crossover, kind="blend"):
 
 
 class Differential(Crossover, kind="differential"):
-    """The step of differential evolution: each child takes genes from its other parent, moved by
-    `scale` times the difference between two random parents of the same batch.
+    """The step of differential evolution.
 
-    It takes one gene, and each of the others with `gene_rate`. A category is taken unmoved. A step
-    past a bound goes halfway to it, or members would pile up there.
+    Each child takes genes from its other parent, moved by the difference between two random parents
+    of the same batch. A category is taken unmoved. A step past a bound goes halfway to it, or
+    members would pile up there.
+
+    Attributes:
+        scale: A factor on the difference.
+        gene_rate: The chance of each gene, beyond the one that is always taken.
     """
 
     fits = NUMBERS
@@ -128,9 +135,11 @@ class Differential(Crossover, kind="differential"):
 class SimulatedBinary(Crossover, kind="sbx"):
     """Simulated binary crossover (Deb and Agrawal, 1995) on half of the genes.
 
-    A larger `eta` keeps the children nearer to their parents. As in NSGA-II, the two new values
-    change places half of the time. Unlike there, the spread does not shrink near a bound: a value
-    beyond it is cut off.
+    As in NSGA-II, the two new values change places half of the time. Unlike there, the spread does
+    not shrink near a bound: a value beyond it is cut off.
+
+    Attributes:
+        eta: A larger one keeps the children nearer to their parents.
     """
 
     fits = NUMBERS

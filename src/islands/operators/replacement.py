@@ -40,7 +40,8 @@ def keep_lowest(
 class Plus(Replacement, kind="plus"):
     """The best of parents and children; a child wins a tie.
 
-    `children` a generation, or one per member.
+    Attributes:
+        children: Those of a generation. By default one for each member.
     """
 
     children: Count | None = None
@@ -85,7 +86,11 @@ def _children_first(
 
 
 class Generational(Replacement, kind="generational"):
-    """Children replace all but the `elites` best parents."""
+    """Children replace all but the best parents.
+
+    Attributes:
+        elites: How many parents stay.
+    """
 
     elites: Whole = 1
     apply = staticmethod(_children_first)
@@ -98,7 +103,11 @@ class Generational(Replacement, kind="generational"):
 
 
 class Comma(Replacement, kind="comma"):
-    """Each member has `children` children, and the best children become the population."""
+    """The best children become the population.
+
+    Attributes:
+        children: Those of each member.
+    """
 
     children: Count = 7
     apply = staticmethod(_children_first)

@@ -10,7 +10,13 @@ from islands.errors import InputError
 
 
 class Schedule(Part, family="schedule"):
-    """A rate that moves from one value to another."""
+    """A rate that moves from one value to another, and then stays.
+
+    Attributes:
+        start: The first value.
+        end: The last value.
+        generations: How many it takes.
+    """
 
     start: Probability
     end: Probability
@@ -22,14 +28,14 @@ class Schedule(Part, family="schedule"):
 
 
 class Linear(Schedule, kind="linear"):
-    """Goes from `start` to `end` in equal steps over `generations`, then stays."""
+    """Moves in equal steps."""
 
     def between(self, progress: float) -> float:
         return self.start * (1 - progress) + self.end * progress
 
 
 class Exponential(Schedule, kind="exponential"):
-    """Goes from `start` to `end` by a constant factor over `generations`, then stays."""
+    """Moves by a constant factor."""
 
     def check(self) -> None:
         if not self.start or not self.end:

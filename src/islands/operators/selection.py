@@ -17,7 +17,11 @@ from islands.search.scores import INFEASIBLE, KEY
 
 
 class Tournament(Selection, kind="tournament"):
-    """The best of `size` members drawn with replacement. Ties fall at random."""
+    """The best of some members drawn with replacement. Ties fall at random.
+
+    Attributes:
+        size: How many are drawn.
+    """
 
     size: Count = 2
 
@@ -41,7 +45,7 @@ class Tournament(Selection, kind="tournament"):
 
 
 class RandomSelection(Tournament, kind="random"):
-    """Any member, whatever its fitness: a tournament of `size` 1."""
+    """Any member, whatever its fitness: a tournament of one."""
 
     size: Annotated[int, Field(ge=1, le=1)] = 1
 
@@ -80,9 +84,10 @@ class UniversalSampling(Selection, kind="sus"):
 
 
 class Rank(Selection, kind="rank"):
-    """Linear ranking: the best is drawn `pressure` times as often as the median.
+    """Linear ranking. Equals share a rank.
 
-    Equals share a rank.
+    Attributes:
+        pressure: How many times as often the best is drawn as the median, from 1 to 2.
     """
 
     pressure: Annotated[float, Field(ge=1, le=2)] = 2.0
@@ -104,7 +109,11 @@ class Rank(Selection, kind="rank"):
 
 
 class Truncation(Selection, kind="truncation"):
-    """The best `share` of the population, who take equal turns."""
+    """The best members, who take equal turns.
+
+    Attributes:
+        share: Their part of the population.
+    """
 
     share: Annotated[float, Field(gt=0, le=1)] = 0.5
 

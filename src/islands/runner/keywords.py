@@ -28,7 +28,7 @@ _DOCSTRING_WIDTH = 92  # `help` indents it further
 class _SearchKeywords(TypedDict, total=False):
     islands: Annotated[
         int | None,
-        "The number of populations. By default up to 8, or as suits the `concurrency`.",
+        "The number of populations. By default 8, or as suits the budget and the `concurrency`.",
     ]
     concurrency: Annotated[
         int | None,

@@ -10,12 +10,18 @@ from islands.usercode.code import Code
 
 
 class Options(Settings):
-    """The run goes to the file `output`. One that exists is kept, unless you `overwrite` or
-    `resume` it.
+    """The top-level keys that say how a run is carried out. They never change its result.
 
-    The `backend` is "auto", "serial", "processes" or "mpi", with a number of `workers`. From
-    Python, `comm` is the mpi4py communicator to run on. `callback` is called after each generation,
-    and stops the run by returning True. `quiet` hides the progress.
+    Attributes:
+        output: The HDF5 file to write. One that exists is kept, unless you `overwrite` or `resume`
+            it.
+        overwrite: Whether to replace an `output` that exists.
+        resume: Whether to continue the run in an `output` that exists.
+        backend: "auto", "serial", "processes" or "mpi".
+        workers: The number of processes.
+        comm: From Python, the mpi4py communicator to run on.
+        callback: Called after each generation. It stops the run by returning True.
+        quiet: Hides the progress. The command line shows it by default.
     """
 
     output: File | None = None

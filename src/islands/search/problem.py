@@ -48,7 +48,11 @@ class InlineFitness(NamedTuple):
 
 
 class BaseProblem(Part, family="problem"):
-    """Results show its `name`."""
+    """What is searched.
+
+    Attributes:
+        name: What results call it.
+    """
 
     name: str | None = field(default=None, kw_only=True)
 

@@ -33,7 +33,7 @@ class Space(Part, family="space"):
         usual_crossover, usual_mutation: what a GA uses unless told otherwise, in any form that
             `GA` takes.
         usual_setup: what runs if no algorithm is named: "genetic" (a GA), "discrete" (a model,
-            then SHADE, CMA-ES and a GA), "continuous" (CMA-ES, SHADE and a GA) or "orders"
+            then SHADE, CMA-ES and a GA), "continuous" (SQP, CMA-ES and others) or "orders"
             (annealing and a GA).
     """
 

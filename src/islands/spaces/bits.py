@@ -18,7 +18,11 @@ _MOST_BITS = 52  # of one number, which a float must hold exactly
 
 
 class Binary(Space, kind="binary"):
-    """`size` bits."""
+    """Zeros and ones.
+
+    Attributes:
+        size: How many.
+    """
 
     nature = "binary"
     dtype = np.uint8
@@ -44,9 +48,14 @@ class _Grid(NamedTuple):
 
 
 class Coded(Binary, kind="coded"):
-    """`size` numbers of `bits` bits each, the highest bit first, in plain binary or in `gray` code.
+    """Numbers that are coded in bits, the highest bit first.
 
-    The fitness gets numbers spaced evenly from `low` to `high`; without `high`, in steps of 1.
+    Attributes:
+        size: How many numbers.
+        bits: Those of each number.
+        low: The lowest value.
+        high: The highest value. The others are spaced evenly, and without it in steps of 1.
+        gray: Whether the code is Gray's, and not plain binary.
     """
 
     bits: Annotated[int, Field(ge=1, le=_MOST_BITS)] = 16

@@ -47,10 +47,11 @@ _Options = Annotated[
 
 
 class Choice(Space, kind="choice"):
-    """One of the `options`, as a parameter of a mixed space. A bare list means the same.
+    """One of some options, as a parameter of a mixed space. A bare list means the same.
 
-    They may be of any kind, and the fitness gets them as given. In TOML, `{ python = "None" }` and
-    `{ python = "(8, 8)" }` spell what TOML lacks.
+    Attributes:
+        options: Of any kind, which the fitness gets as given. In TOML, `{ python = "(8, 8)" }`
+            spells what TOML lacks.
     """
 
     nature = "mixed"

@@ -141,10 +141,16 @@ class _Interval(Space):
 
 
 class Real(_Interval, kind="real"):
-    """`size` real numbers from `low` to `high`, each one number or a list.
+    """Real numbers.
 
-    `log` searches on a log scale. With a `step` other than 0, the values are low, low + step and
-    so on. Both may be lists too.
+    Each setting but `size` may be a list, with a value for each gene.
+
+    Attributes:
+        size: How many.
+        low: The lowest value.
+        high: The highest value.
+        log: Whether to search on a log scale.
+        step: Unless it is 0, the values are low, low + step and so on.
     """
 
     nature = "real"
@@ -170,10 +176,16 @@ class Real(_Interval, kind="real"):
 
 
 class Integer(_Interval, kind="integer"):
-    """`size` whole numbers from `low` to `high` inclusive, each one number or a list.
+    """Whole numbers.
 
-    With a `step`, the values are low, low + step and so on. `log` searches on a log scale. Both
-    may be lists too. Hex digits: 0 to 15.
+    Each setting but `size` may be a list, with a value for each gene.
+
+    Attributes:
+        size: How many.
+        low: The lowest value.
+        high: The highest value, which is included.
+        step: The values are low, low + step and so on.
+        log: Whether to search on a log scale.
     """
 
     nature = "integer"

@@ -83,10 +83,13 @@ class _Parameter(NamedTuple):
 
 
 class Mixed(Space, kind="mixed"):
-    """Named `parameters`, each a choice or another space that is not mixed.
+    """Named parameters, which the fitness gets as a dict.
 
-    The fitness gets a dict of them. With a permutation or a subset among them, the space is called
-    composite, and only algorithms and operators that keep those valid fit it.
+    With a permutation or a subset among them, the space is called composite, and only algorithms
+    and operators that keep those valid fit it.
+
+    Attributes:
+        parameters: For each name, a list of options or a space that is not mixed.
     """
 
     parameters: Given[_Parameters, Mapping[str, Any]]

@@ -12,7 +12,11 @@ from islands.spaces.bounds import CATEGORY, Size, bounds_table
 
 
 class Permutation(Space, kind="permutation"):
-    """The numbers from 0 to `size` - 1 in any order."""
+    """The numbers from 0 up, each once, in any order.
+
+    Attributes:
+        size: How many.
+    """
 
     nature = "permutation"
     dtype = np.int32

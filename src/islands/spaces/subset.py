@@ -16,7 +16,12 @@ _MOST_ITEMS = 2**31 - 1  # genes are int32
 
 
 class Subset(Space, kind="subset"):
-    """`size` different numbers below `of`, in rising order."""
+    """Some different numbers from 0 up, in rising order.
+
+    Attributes:
+        size: How many are chosen.
+        of: How many there are to choose from.
+    """
 
     nature = "subset"
     dtype = np.int32

@@ -55,12 +55,15 @@ def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 class Study(Settings):
-    """Changes the `base` config, a file or a table, to every combination in the `grid` and to
-    each of the `settings`.
+    """A sweep: changes to one config, each run with several seeds.
 
-    Each is run with `seeds` seeds from 1 on, or with a list of them. An entry of the settings may
-    have a `name`. Runs are compared at `budget` evaluations, and succeed if they reach the
-    `target`.
+    Attributes:
+        base: The config, as a file or a table.
+        grid: A list of values for each of some keys. Every combination is run.
+        settings: Further single changes, each of which may have a `name`.
+        seeds: How many, from 1 on, or a list of them.
+        budget: The evaluations at which runs are compared.
+        target: The fitness at which a run has succeeded.
     """
 
     base: Annotated[dict[str, Any], BeforeValidator(_read_if_named)]

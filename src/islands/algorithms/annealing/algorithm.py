@@ -25,13 +25,16 @@ _EVALUATIONS_A_GENE_TO_GROW = 10
 class Annealing(Algorithm, kind="annealing"):
     """Simulated annealing of a permutation or a subset, with no temperature or length to set.
 
-    One chain tries up to `population` neighbours at once, and moves to at most one of them. It
-    inserts, swaps, reverses or exchanges items, near or far, by what has lately succeeded.
-    Batches grow from `first_batch`, which is 1 unless `concurrency` needs them full.
+    One chain tries a batch of neighbours at once, and moves to at most one of them. It inserts,
+    swaps, reverses or exchanges items, near or far, by what has lately succeeded.
 
     It departs from Kirkpatrick's in three more ways. The temperature follows a wanted rate of
     acceptance, in cycles that grow. A learned model screens the moves. And recent genomes are not
     proposed again.
+
+    Attributes:
+        population: The most neighbours in a batch.
+        first_batch: The size from which batches grow: 1, unless `concurrency` needs them full.
     """
 
     fits = ORDERS | SUBSETS

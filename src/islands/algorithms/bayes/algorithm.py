@@ -34,14 +34,19 @@ _SHORTEST_PLAIN_STEP = 1e-4  # of each range
 class Bayes(Algorithm, kind="bayes"):
     """Bayesian optimisation in a trust region, for few evaluations of numbers and categories.
 
-    After a first `population`, each step proposes `samples` genomes by a Gaussian process of the
-    cost and of each constraint. That takes about a millisecond. So after `modelled` evaluations it
-    drops the model, and only mutates the best that it knows, 32 at a time unless it has a window.
+    It proposes genomes by a Gaussian process of the cost and of each constraint, which takes about
+    a millisecond.
 
     It follows TuRBO (Eriksson and others, 2019), with categories as in Casmopolitan (Wan and
     others, 2021), but departs from them in four ways. The model holds only the 80 nearest genomes.
     Proposals minimise a confidence bound of random width. The region is the reach of a mutation,
     not a box. And a restart keeps the evaluations.
+
+    Attributes:
+        population: The random genomes that it begins with.
+        samples: The genomes that each step proposes.
+        modelled: Evaluations after which it drops the model, and only mutates the best: 32 at a
+            time, unless it has a window.
     """
 
     fits = NUMBERS

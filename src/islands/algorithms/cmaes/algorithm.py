@@ -41,11 +41,7 @@ def usual_population(genes: int) -> int:
 
 
 class CMAES(Algorithm, kind="cmaes"):
-    """Adapts a normal distribution, whose deviation starts at the share `sigma` of each range.
-
-    When it has converged it starts again with `growth` times the `population`, up to 64 times the
-    first. If growth is 1, it starts again with a randomly smaller sigma, and from a migrant if one
-    beat all that it knew. `diagonal` learns no correlations, and is the default above 100 genes.
+    """CMA-ES: adapts a normal distribution, and starts again when that has converged.
 
     The update is that of Hansen's tutorial, with active weights, and pycma's rate and stall test
     for the paths. It departs from the published restart strategies in four ways. The first mean is
@@ -55,6 +51,13 @@ class CMAES(Algorithm, kind="cmaes"):
 
     Whole and stepped genes have a margin: their deviation stays wide enough to try the next value.
     From 300 genes, sigma follows two-point adaptation, as it does in pycma.
+
+    Attributes:
+        population: The samples of a step. By default 4 + 3 ln(genes).
+        sigma: The first deviation, as a share of each range.
+        growth: Of the population at each restart, up to 64 times the first. If 1, it restarts with
+            a randomly smaller sigma, and from a migrant that beat all that it knew.
+        diagonal: Whether to learn no correlations. By default true above 100 genes.
     """
 
     fits = NUMBERS

@@ -29,9 +29,11 @@ _GROWTH = 0.5  # of the samples evaluated, each time that the model disagrees
 class ScreenedCMAES(CMAES, kind="lq_cmaes"):
     """CMA-ES that evaluates its samples only until a linear or quadratic model ranks them well.
 
-    The model's optimum is one of the samples. `population`, `sigma`, `growth` and `diagonal` are
-    those of `cmaes`, which it turns into after `screen_for` evaluations, since a fit takes far
-    longer than a step.
+    The model's optimum is one of the samples.
+
+    Attributes:
+        screen_for: Evaluations after which it turns into `cmaes`, since a fit takes far longer than
+            a step.
     """
 
     screen_for: Count | None = None

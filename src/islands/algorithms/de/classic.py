@@ -17,11 +17,15 @@ from islands.search.problem import BaseProblem
 
 
 class DE(Algorithm, kind="de"):
-    """rand/1/bin: a trial takes each gene with `crossover_rate` from a + `weight` * (b - c).
+    """Differential evolution, rand/1/bin: a trial mixes a member with a + weight * (b - c).
 
-    Those are three other members of the `population`. It replaces its own member unless it is
-    worse. Unlike in Storn and Price's, a gene that would leave the bounds goes half way to them,
-    and a collapsed population starts afresh.
+    Those are three other members. The trial replaces its own unless it is worse. Unlike in Storn
+    and Price's, a gene that would leave the bounds goes half way to them, and a collapsed
+    population starts afresh.
+
+    Attributes:
+        weight: Of the difference.
+        crossover_rate: The chance that a gene comes from that sum.
     """
 
     fits = NUMBERS

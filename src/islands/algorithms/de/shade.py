@@ -31,13 +31,15 @@ _WEIGHT, _RATE = range(2)  # the columns of the memory, and of a batch's draws
 class SHADE(Algorithm, kind="shade"):
     """Differential evolution that learns its weight and crossover rate from successful trials.
 
-    With `shrink_over`, the `population` falls to 4 over that many evaluations (L-SHADE). It departs
-    from Tanabe and Fukunaga's in four ways. The population does not default to 18 members a gene.
-    A remembered crossover rate of 0 can rise again, where theirs is final. A collapsed population
-    starts afresh. And a migrant that leads by more than the population's own range is turned away.
+    It departs from Tanabe and Fukunaga's in four ways. The population does not default to 18
+    members a gene. A remembered crossover rate of 0 can rise again, where theirs is final. A
+    collapsed population starts afresh. And a migrant that leads by more than the population's own
+    range is turned away.
 
-    With `relax_over`, a violation under an epsilon level counts as none in its contests. The level
-    falls to 0 over that many evaluations. The run's own best is judged strictly.
+    Attributes:
+        shrink_over: Evaluations over which the population falls to 4 (L-SHADE).
+        relax_over: Evaluations over which an epsilon level falls to 0. A violation under it counts
+            as none, but for the run's own best.
     """
 
     fits = NUMBERS

@@ -32,14 +32,17 @@ _COLLAPSED_DEVIATION = 1e-9  # of each range
 
 
 class EDA(Algorithm, kind="eda"):
-    """Samples a normal distribution that is fitted to the `population` of the best so far.
+    """Samples a normal distribution that is fitted to the best genomes so far.
 
     A batch is a quarter of the population, and it loses little by a deep `window`. It converges in
     few rounds, but into the first basin that it finds, and then starts afresh.
 
-    Samples are pushed ahead along the mean's path, like the anticipated mean shift of Bosman,
-    Grahl and Thierens. Unlike in their AMaLGaM, all samples are, members are weighted by rank, and
-    the spread is measured from a trail that follows the mean, so that it is wide while that moves.
+    Samples are pushed ahead along the mean's path, like the anticipated mean shift of Bosman, Grahl
+    and Thierens. Unlike in their AMaLGaM, all samples are, members are weighted by rank, and the
+    spread is measured from a trail that follows the mean, so that it is wide while that moves.
+
+    Attributes:
+        population: How many of the best it keeps.
     """
 
     fits = NUMBERS

@@ -25,10 +25,13 @@ _MODEL_SHARES = (0.15, 0.9)  # the least and the most, so that each source is al
 class GuidedEDA(EDA, kind="lq_eda"):
     """The `eda`, but some batches lie around the low of a linear or quadratic model of the cost.
 
-    Each of the two gets batches by how often its genomes have lately joined the `population`, so a
+    Each of the two gets batches by how often its genomes have lately joined the population, so a
     rough function costs little. The model is fitted to the best feasible genomes so far, and never
-    waits for a result. It has products of genes for up to 20 of them. Since a fit takes far longer
-    than a step, it can be dropped after `model_for` evaluations.
+    waits for a result. It takes up to 100 genes, and has their products for up to 20.
+
+    Attributes:
+        model_for: Evaluations after which it turns into `eda`, since a fit takes far longer than a
+            step.
     """
 
     model_for: Count | None = None

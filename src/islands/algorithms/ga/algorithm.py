@@ -14,10 +14,15 @@ from islands.search.problem import BaseProblem, Budget
 
 
 class GA(Algorithm, kind="ga", default=True):
-    """A `population` bred by `selection`, `crossover`, `mutation` and `replacement`.
+    """The genetic algorithm. Operators that are left out are chosen to fit the space.
 
-    Operators left out are chosen to fit the space. A `local_search` improves each child. With
-    `unique`, duplicate children are dropped unevaluated.
+    Attributes:
+        selection: Picks the parents.
+        crossover: Mixes each pair's genes.
+        mutation: Changes some of the children's genes.
+        replacement: Picks the next population.
+        local_search: Improves each child before it is evaluated.
+        unique: Whether a child that repeats another genome is dropped unevaluated.
     """
 
     takes_several_objectives = True

@@ -50,13 +50,16 @@ def alphabet_size(space: Space) -> float:
 class P3(Algorithm, kind="p3"):
     """Goldman and Punch's population pyramid, which learns which genes belong together.
 
-    It takes up to 5,000 genes of up to 16 values each. It keeps as many genomes as it turns out to
-    need, so `population` only limits a batch, and the best genomes that it shows.
+    It takes up to 5,000 genes of up to 16 values each, and keeps as many genomes as it turns out to
+    need.
 
     Unlike the original, it tries a batch of changes to a genome at once, and combines those that
     succeed. It crosses plateaus on the hill too, where only the best genome so far gets more than
     two passes. A level learns a new linkage tree only once it has grown by a tenth. With a
     `window`, several genomes climb at once.
+
+    Attributes:
+        population: The most genomes in a batch, and the number of the best that it shows.
     """
 
     fits = STRINGS

@@ -43,11 +43,14 @@ def can_descend(problem: BaseProblem) -> bool:
 class SQP(Algorithm, kind="sqp"):
     """Sequential quadratic programming on finite differences, which is BFGS if nothing constrains.
 
-    It moves only the real `genes`, which it counts itself, and reads each constraint's value. It
-    descends from the best of its first `population`, and then from any migrant that beats all that
-    it has found, or else from a random genome or the best with other whole genes. It suits smooth
-    functions, and refuses noisy ones. Unlike in Han and Powell's method, an equality is two
-    inequalities, at its tolerance.
+    It moves only the real genes, and reads each constraint's value. It descends from the best of
+    its first population, and then from any migrant that beats all that it has found, or else from a
+    random genome or the best with other whole genes. It suits smooth functions, and refuses noisy
+    ones. Unlike in Han and Powell's method, an equality is two inequalities, at its tolerance.
+
+    Attributes:
+        population: The genomes from whose best it first descends.
+        genes: The number of real genes, which it fills in itself.
     """
 
     fits = NUMBERS

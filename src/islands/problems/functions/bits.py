@@ -19,6 +19,12 @@ _MOST_NK_ENTRIES = 2**26  # counted as size * 2**k; the tables then take 1 GB
 
 
 class _Bits(BaseProblem):
+    """A function of bits.
+
+    Attributes:
+        size: The number of bits.
+    """
+
     size: Size = 100
 
     @cached_property
@@ -31,7 +37,7 @@ class _Bits(BaseProblem):
 
 
 class OneMax(_Bits, kind="onemax"):
-    """The number of ones among `size` bits."""
+    """The number of ones."""
 
     @staticmethod
     @kernel
@@ -44,7 +50,7 @@ class OneMax(_Bits, kind="onemax"):
 
 
 class Square(_Bits, kind="square"):
-    """The square of the number that `size` bits spell, the highest bit first."""
+    """The square of the number that the bits spell, the highest bit first."""
 
     size: Annotated[int, Field(ge=1, le=_MOST_SQUARED_BITS)] = 5
 
@@ -59,9 +65,12 @@ class Square(_Bits, kind="square"):
 
 
 class Trap(_Bits, kind="trap"):
-    """`size` bits in deceptive blocks of `order`.
+    """Deceptive blocks.
 
-    A block of all ones scores `order`. Any other, with u ones, scores `order` - 1 - u.
+    One of all ones scores `order`. Any other, with u ones, scores `order` - 1 - u.
+
+    Attributes:
+        order: The bits in a block.
     """
 
     order: Count = 5
@@ -88,10 +97,13 @@ class Trap(_Bits, kind="trap"):
 
 
 class NK(_Bits, kind="nk"):
-    """Kauffman's NK landscape on a ring of `size` bits.
+    """Kauffman's NK landscape on a ring.
 
-    Each bit and the next `k` pick a number from that bit's table, which is drawn from `seed`. The
-    fitness is the mean of those numbers.
+    Each bit and its neighbours pick a number from that bit's table. The fitness is their mean.
+
+    Attributes:
+        k: How many of the following bits are a bit's neighbours.
+        seed: Draws the tables.
     """
 
     k: Annotated[int, Field(ge=0, le=20)] = 4

@@ -81,9 +81,13 @@ def _random_rotation(size: int, generator: np.random.Generator) -> Floats:
 
 
 class Continuous(BaseProblem):
-    """`size` genes.
+    """A function of real numbers.
 
-    `shift` moves the optimum to a random place, and `rotate` turns the axes, both by `seed`.
+    Attributes:
+        size: The number of genes.
+        shift: Moves the optimum to a random place.
+        rotate: Turns the axes at random.
+        seed: Draws the shift and the rotation.
     """
 
     half_width: ClassVar[float]  # every gene lies within this of 0

@@ -15,6 +15,12 @@ from islands.spaces import Real, Size
 
 
 class _Front(BaseProblem):
+    """A function with several objectives.
+
+    Attributes:
+        size: The number of genes.
+    """
+
     size: Annotated[Size, Field(ge=2)] = 30
 
     @cached_property
@@ -27,9 +33,10 @@ class _Front(BaseProblem):
 
 
 class ZDT(_Front, kind="zdt"):
-    """Zitzler, Deb and Thiele's function `number` on `size` genes.
+    """Zitzler, Deb and Thiele's functions of two objectives.
 
-    Its front is convex (1), concave (2) or broken (3).
+    Attributes:
+        number: Which one: 1 has a convex front, 2 a concave one, and 3 a broken one.
     """
 
     number: Annotated[int, Field(ge=1, le=3)] = 1
@@ -60,7 +67,11 @@ class ZDT(_Front, kind="zdt"):
 
 
 class DTLZ2(_Front, kind="dtlz2"):
-    """`objectives` on `size` genes, with part of the unit sphere as the front."""
+    """Its front is a part of the unit sphere.
+
+    Attributes:
+        objectives: Their number.
+    """
 
     size: Size = 12
     objectives: Annotated[int, Field(ge=2, le=MOST_OBJECTIVES)] = 3

@@ -51,12 +51,19 @@ def _short_title(title: str) -> str:
 
 
 class Knapsack(FileProblem, kind="knapsack"):
-    """The most valuable load within the `capacity`, which replaces any that the file names.
+    """The most valuable load that fits.
 
-    The items come from the file at `path` (its `instance`, by number from 1 or by title, if it
-    holds many), from `values` and `weights`, or are `size` random bags drawn from `seed`. Several
-    limits take a list of capacities, or a table of them by the titles of the file's columns. With
-    `tradeoff`, the first weight is a second objective.
+    The items come from a file, from lists, or are random.
+
+    Attributes:
+        instance: Which one of a file with many, by its number from 1 or its title.
+        values: That of each item.
+        weights: That of each item, or such a list for each limit.
+        capacity: The limit, which replaces the file's. Several take a list, or a table by the
+            titles of the file's columns.
+        size: The number of random items.
+        seed: Draws them.
+        tradeoff: Makes the first weight a second objective.
     """
 
     instance: Count | str | None = None

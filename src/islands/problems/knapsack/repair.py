@@ -19,12 +19,14 @@ from islands.search.problem import BaseProblem
 
 
 class RepairAndFill(LocalSearch, kind="repair_and_fill"):
-    """For knapsacks: drops the least useful items until the load fits, then adds the most useful
-    ones that fit.
+    """For knapsacks: drops the least useful items until the load fits, then adds the most useful.
 
     Usefulness is value over weight, with several constraints priced by the linear relaxation. If
-    weight is an objective, it only drops. Last it tries some `exchanges` of two items, mostly near
-    the edge of the greedy load.
+    weight is an objective, it only drops.
+
+    Attributes:
+        exchanges: How many exchanges of two items it then tries, mostly near the edge of the greedy
+            load.
     """
 
     exchanges: Whole = 0

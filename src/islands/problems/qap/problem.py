@@ -48,8 +48,11 @@ def _random_matrices(size: int, seed: int) -> Matrices:
 class QAP(FileProblem, kind="qap"):
     """The permutation p with the least sum of a[i, j] * b[p[i], p[j]].
 
-    The matrices come from a QAPLIB file at `path`, or have the given `size` and are drawn
-    from `seed`.
+    The matrices come from a QAPLIB file, or are random.
+
+    Attributes:
+        size: That of random matrices.
+        seed: Draws them.
     """
 
     size: Annotated[int, Field(ge=2, le=5000)] | None = None

@@ -27,11 +27,13 @@ _BLOCK = 32  # of entries in the table, which the compiled loop updates with who
 
 
 class SwapSearch(LocalSearch, kind="swap"):
-    """For the QAP: makes the best swap that is not tabu, until `patience` swaps bring no new best.
+    """For the QAP: makes the best swap that is not tabu, again and again.
 
-    With no patience it is plain descent. A swap is tabu if it undoes recent ones. Unlike in
-    Taillard's robust search, that lasts a random time of up to twice the size, mostly short, and
-    no long-unused swap is forced.
+    A swap is tabu if it undoes recent ones. Unlike in Taillard's robust search, that lasts a random
+    time of up to twice the size, mostly short, and no long-unused swap is forced.
+
+    Attributes:
+        patience: Swaps without a new best, after which it ends. With none it is plain descent.
     """
 
     patience: Whole = 0

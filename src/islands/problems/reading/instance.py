@@ -17,6 +17,12 @@ def text_labels(names: Sequence[str]) -> dict[str, Array]:
 
 
 class FileProblem(BaseProblem):
+    """A problem that can be read from a file.
+
+    Attributes:
+        path: The instance's file.
+    """
+
     path: File | None = None
 
     @property

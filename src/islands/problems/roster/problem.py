@@ -22,9 +22,14 @@ class Fleet(NamedTuple):
 
 
 class Roster(BaseProblem, kind="roster"):
-    """One of the `crews` for each of the `planes` on each of the `days`, day by day.
+    """A crew for each plane on each day, day by day.
 
     The fitness counts broken rules: a second plane on one day, or a third working day in a row.
+
+    Attributes:
+        days: The length of the roster.
+        planes: How many fly each day.
+        crews: How many there are to choose from.
     """
 
     days: Size = 28

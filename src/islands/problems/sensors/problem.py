@@ -59,10 +59,14 @@ def _random_stations(size: int, seed: int) -> _Stations:
 class Sensors(FileProblem, kind="sensors"):
     """A bit for each station of a sensor network, 1 for a cluster head.
 
-    Heads send to the `base`, and the others to their nearest head. The fitness is the distance
-    that this saves, plus 1 for each station that is no head; with no head at all it is 0. The
-    stations come from a CSV file at `path` with the columns x and y, or are `size` whole-numbered
-    points in [0, 250] drawn from `seed`.
+    Heads send to the base, and the others to their nearest head. The fitness is the distance that
+    this saves, plus 1 for each station that is no head; with no head at all it is 0. The stations
+    come from a CSV file with the columns x and y, or are random.
+
+    Attributes:
+        size: The number of random stations, at whole-numbered points in [0, 250].
+        seed: Draws them.
+        base: Where the base stands.
     """
 
     size: Annotated[int, Field(ge=1, le=MAX_STATIONS)] | None = None

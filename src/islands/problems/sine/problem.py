@@ -21,7 +21,8 @@ class Samples(NamedTuple):
 class SineSeries(BaseProblem, kind="sine_series"):
     """A polynomial's squared error against the sine at 0, 5, ... 90 degrees.
 
-    The genes are its `size` coefficients in [-2, 2], the constant first.
+    Attributes:
+        size: The number of coefficients, each in [-2, 2], the constant first.
     """
 
     size: Annotated[int, Field(ge=1, le=100)] = 8

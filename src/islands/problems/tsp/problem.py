@@ -79,16 +79,22 @@ def _fault_of(cities: Cities) -> str | None:
 
 
 class TSP(FileProblem, kind="tsp"):
-    """The shortest round trip, or with `open` the shortest path.
+    """The shortest round trip or path.
 
-    The cities come from a TSPLIB or CSV file at `path`, from `points`, from a matrix of
-    `distances`, or are `size` random points in the unit square, drawn from `seed`. A distance of
-    inf is a road that does not exist. In a CSV table, `zeros` says whether a 0 between two places
-    is "free" or "no_road".
+    The cities come from a TSPLIB or CSV file, from lists, or are random. A setting gives a city by
+    its name, or by the file's number for it. Where there are no numbers, they count from 0.
 
-    The route may have a `start`, an `end`, which makes it open, and `fixed_edges`: pairs of cities
-    that it must join, in that direction if the distances are asymmetric. A city is given by its
-    name, or by the file's number for it. Where there are no numbers, they count from 0.
+    Attributes:
+        points: The x and y of each city.
+        distances: A square matrix, with inf for a road that does not exist.
+        size: The number of random cities in the unit square.
+        seed: Draws them.
+        zeros: In a CSV table, whether a 0 between two places is "free" or "no_road".
+        open: Whether the route need not return to its start.
+        start: The first city.
+        end: The last city, which makes the route open.
+        fixed_edges: Pairs of cities that it must join, in that direction if the distances are
+            asymmetric.
     """
 
     cyclic = True

@@ -37,10 +37,13 @@ def cities_of(problem: BaseProblem, part: str) -> Cities:
 
 
 class TourSearch(LocalSearch, kind="two_opt"):
-    """For tours: 2-opt and, with `or_opt`, moves of up to three cities, towards each city's nearest
-    `neighbours`.
+    """For tours: 2-opt and Or-opt.
 
     On an asymmetric instance it makes only the moves that reverse nothing.
+
+    Attributes:
+        neighbours: How many of a city's nearest it tries to join that city to.
+        or_opt: Whether it also moves paths of up to three cities.
     """
 
     neighbours: Count = 10

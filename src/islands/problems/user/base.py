@@ -34,13 +34,19 @@ _Names = Annotated[list[str], AfterValidator(_different)]
 
 
 class UserProblem(BaseProblem):
-    """It is minimised unless `maximize`, which is a list if there are several objectives.
+    """A problem of your own.
 
-    Hypervolume is then measured from `reference`, or from just beyond the first populations. A
-    `noisy` fitness is evaluated again on survivors and unchanged children, and its best is
-    confirmed by repeated evaluations. Every genome goes through `repair` first. An equality is met
-    within `tolerance` of 0. Results show the `objective_names`, and the `constraint_names` and
-    `equality_names` of those that come as a list.
+    Attributes:
+        maximize: Whether higher is better. With several objectives, a list of such flags.
+        reference: The corner from which hypervolume is measured. By default just beyond the first
+            populations.
+        noisy: Whether a genome's fitness varies. Survivors are then evaluated again, and the best
+            is confirmed.
+        repair: A function that mends each genome before it is evaluated.
+        tolerance: How near to 0 an equality must be.
+        objective_names: What results call the objectives.
+        constraint_names: What results call the constraints that come as a list.
+        equality_names: The same for equalities.
     """
 
     maximize: Given[bool | _Directions, Sequence[bool]] = field(

@@ -19,13 +19,19 @@ from islands.usercode.code import Code
 
 
 class Problem(UserProblem, kind="function", implied_by="function"):
-    """Your `function` of one genome of the `space`, or with `batch` of a matrix with a genome a
-    row.
+    """Your own function.
 
-    It returns the fitness, or a dict of "fitness", "constraints", "equalities" and any outputs.
-    `constraints` is a function like it whose values must all be 0 or less, and `equalities` one
-    whose values must be 0. Each gets those `keywords` that it takes. If the problem is noisy and
-    the function has a parameter `rng`, it gets a NumPy generator of its own for each call.
+    If the problem is noisy and the function has a parameter `rng`, it gets a NumPy generator of its
+    own for each call.
+
+    Attributes:
+        function: It takes a genome, and returns the fitness or a dict of "fitness", "constraints",
+            "equalities" and any outputs.
+        space: The genomes that it takes.
+        batch: Whether the functions take a matrix, with a genome in each row.
+        constraints: A function of a genome, whose values must all be 0 or less.
+        equalities: One whose values must be 0.
+        keywords: Further arguments. Each function gets those that it takes.
     """
 
     function: Given[Code]

@@ -73,15 +73,22 @@ _Inside = Annotated[str, BeforeValidator(_inside_the_folder)]
 
 
 class Program(UserProblem, kind="program", implied_by="command"):
-    """Runs the `command` once for each genome of the `space`, in a folder of its own with copies of
-    the `files`.
+    """Your own program, which runs once for each genome in a folder of its own.
 
-    The genome comes on standard input, in genome.json, and in copies of the `templates`, where it
-    fills placeholders such as {{width}} or {{genome[0]}}. The last line of standard output, or of
-    the file `result`, holds the fitness, then as many values as there are `constraints`, which must
-    all be 0 or less, and `equalities`, which must be 0. Or it is a JSON object of "fitness",
-    "constraints", "equalities" and any outputs. The folder of a failed evaluation is moved into
-    the folder `keep_failed`.
+    The genome comes on standard input and in genome.json. The last line of standard output holds
+    the fitness, then any constraints and equalities. Or it is a JSON object of "fitness",
+    "constraints", "equalities" and any outputs.
+
+    Attributes:
+        command: The program and its arguments, as a list.
+        space: The genomes that it takes.
+        files: Those that are copied into the folder.
+        constraints: How many values follow the fitness, which must all be 0 or less.
+        equalities: How many follow those, which must be 0.
+        templates: Files that are copied with the genome in place of {{width}}, {{genome[0]}} and
+            the like.
+        result: A file that is read instead of standard output.
+        keep_failed: A folder into which that of a failed evaluation is moved.
     """
 
     starts_programs = True

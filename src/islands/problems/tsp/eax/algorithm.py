@@ -23,12 +23,16 @@ _NEIGHBOURS = 10  # among which subtours are joined, as in the paper
 
 
 class EAX(Algorithm, kind="eax"):
-    """For tours. Each member of the `population` has up to `children` with the next one.
+    """Edge assembly crossover, for tours. Each member has children with the next one.
 
     Each child takes one cycle of edges. The one that gains most for the diversity that it costs
-    replaces its parent, and only it counts as an evaluation. The first tours go through the
-    `local_search`. Of Nagata and Kobayashi's two stages this is the first alone, and it starts from
-    noisy nearest-neighbour tours where they take random ones.
+    replaces its parent, and only it counts as an evaluation. Of Nagata and Kobayashi's two stages
+    this is the first alone, and it starts from noisy nearest-neighbour tours where they take random
+    ones.
+
+    Attributes:
+        children: The most of each pair.
+        local_search: Improves the first tours.
     """
 
     fits = ORDERS
