@@ -2,13 +2,15 @@
 
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from support import ROOT, cli
 
 import islands
-from islands.config.reference import description, families
+from islands.config.reference import families, settings_of
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|toml|text)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -44,15 +46,18 @@ def test_the_reference_page_is_current():
     assert (ROOT / "docs" / "reference.md").read_text() == cli("list", "--markdown").stdout
 
 
-def test_every_setting_of_every_part_is_described():
+def test_every_setting_of_every_table_and_part_has_a_line_of_its_own():
     parts = [part for family in families().values() for part in family.kinds.values()]
-    missing = [
-        (part.kind, name)
-        for part in parts
-        for name in part.fields()
-        if not re.search(rf"`[^`]*\b{name}\b[^`]*`", description(part))
-    ]
-    assert parts and not missing
+    meanings = {(part, each.name): each.meaning for part in parts for each in settings_of(part)}
+    assert meanings and [key for key, meaning in meanings.items() if not meaning] == []
+    assert "|  |\n" not in (ROOT / "docs" / "reference.md").read_text()
+
+
+def test_the_api_page_is_current_and_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text()
+    written = subprocess.check_output([sys.executable, ROOT / "docs" / "write_api.py"], text=True)
+    assert page == written
+    assert [name for name in islands.__all__ if f"`{name}" not in page] == []
 
 
 def test_the_architecture_page_uses_the_names_in_the_code():
