@@ -8,6 +8,7 @@ import random
 import numpy as np
 import pygmo
 from deap import base, creator, tools
+from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.core.problem import Problem
 from pymoo.operators.crossover.ox import OrderCrossover
@@ -18,6 +19,8 @@ from pymoo.operators.mutation.inversion import InversionMutation
 from pymoo.operators.mutation.pm import PM
 from pymoo.operators.sampling.rnd import BinaryRandomSampling, PermutationRandomSampling
 from pymoo.optimize import minimize
+from pymoo.problems import get_problem
+from pymoo.util.ref_dirs import get_reference_directions
 
 creator.create("Cost", base.Fitness, weights=(-1,))
 creator.create("Member", list, fitness=creator.Cost)
@@ -58,6 +61,19 @@ def pygmo_real(genes, population, generations, eta=15):
 def pygmo_rosenbrock(genes, population, generations):
     start = pygmo.population(pygmo.rosenbrock(genes), population, seed=1)
     return sga(genes, generations).evolve(start).problem.get_fevals()
+
+
+def pygmo_nsga2(generations):
+    start = pygmo.population(pygmo.zdt(1, 30), 100, seed=1)
+    algorithm = pygmo.algorithm(pygmo.nsga2(generations, m=1 / 30, seed=1))
+    return algorithm.evolve(start).problem.get_fevals()
+
+
+def pymoo_nsga3(generations):
+    directions = get_reference_directions("das-dennis", 3, n_partitions=12)
+    algorithm = NSGA3(directions, pop_size=92, eliminate_duplicates=False)
+    result = minimize(get_problem("dtlz2", n_var=12), algorithm, ("n_gen", generations), seed=1)
+    return result.algorithm.evaluator.n_eval
 
 
 def pygmo_archipelago(migrations):

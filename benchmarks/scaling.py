@@ -42,12 +42,13 @@ def seconds_of(config, ranks):
     return searching_seconds(result)
 
 
-def rastrigin(genes=30, population=100, islands=8, generations=2000):
+def rastrigin(genes=30, population=100, islands=8, generations=2000, record=False):
     return {
         "problem": {"kind": "rastrigin", "size": genes},
         "islands": islands,
         "algorithm": {"kind": "ga", "population": population},
         "stop": {"generations": generations},
+        "evaluation": {"record": record},
     }
 
 
@@ -72,6 +73,7 @@ def growth():
     step("Population", "population", (1000, 10_000), generations=500)
     step("Islands on 8 ranks", "islands", (102, 1024), ranks=8, generations=1000)
     step("Generations", "generations", (10_000, 100_000))
+    step("Generations, all recorded", "generations", (300, 3000), record=True)
 
 
 def uneven_batch(rows):

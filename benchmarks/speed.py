@@ -7,7 +7,6 @@ The sides run in turn, and the best of three counts.
 import json
 import subprocess
 import tempfile
-import unittest.mock
 from functools import partial
 
 from common import arrays_of, command, header, main, row, timed  # isort: skip
@@ -77,6 +76,20 @@ def same_arithmetic():
                 ours(problem, GA(256), generations),
                 pygmo=partial(peers.pygmo_rosenbrock, genes, 256, generations),
             )
+
+
+def several_objectives():
+    header("Work", "islands", "Peer", "Ratio")
+    race(
+        "NSGA-II on ZDT1, 30 genes x 100",
+        ours({"kind": "zdt", "number": 1}, islands.NSGA2(100), generations=250),
+        pygmo=partial(peers.pygmo_nsga2, generations=250),
+    )
+    race(
+        "NSGA-III on DTLZ2, 3 objectives, 12 genes x 92",
+        ours({"kind": "dtlz2", "objectives": 3}, islands.NSGA3(92), generations=250),
+        pymoo=partial(peers.pymoo_nsga3, generations=250),
+    )
 
 
 def one_core():
@@ -219,23 +232,17 @@ def start_up():
         "`islands --help`": partial(timed, subprocess.check_output, command("--help")),
         "One generation, serial": partial(_timed_run, *one_generation),
         "The main job on 2 processes": partial(_timed_run, "--workers=2"),
-        "The main job on 8 ranks": partial(_timed_run, ranks=8),
     }
     for name, case in cases.items():
         seconds = min(case()[1] for _ in range(3))
         row(name, f"{seconds:.2f}")
-    with (
-        tempfile.TemporaryDirectory() as empty,
-        unittest.mock.patch.dict("os.environ", NUMBA_CACHE_DIR=empty),
-    ):
-        _, seconds = _timed_run(ranks=8)
-    row("The main job on 8 ranks, cold kernel cache (once)", f"{seconds:.2f}")
 
 
 if __name__ == "__main__":
     main(
         __doc__,
         same_arithmetic,
+        several_objectives,
         one_core,
         quality,
         operators,
