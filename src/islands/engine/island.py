@@ -67,8 +67,8 @@ class Island(Stateful):
     def run(self, history: Floats, share: float) -> None:
         """Runs a generation for each row of `history`, and fills the row."""
         is_at_rest = self.generation >= 0 and not (self.is_open or self.batches_out)
-        fusion = self._fusion if is_at_rest else None
-        if fusion and fusion.run(history):
+        fusion = self._fusion  # made at once, so that workers can share its compiling
+        if fusion and is_at_rest and fusion.run(history):
             self.generation += len(history)
             self.search.generation = self.generation
             return

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -21,6 +22,9 @@ from islands.compiled.numba_internals.compiler import replaced
 from islands.compiled.numba_internals.entries import Kernel
 from islands.compiled.sources import digest_of_sources
 from islands.system.locks import FileLock
+from islands.system.worker import worker
+
+_HANDICAP_SECONDS = 0.3  # so that a process with a core takes the lock first
 
 _may_wait = ContextVar("may_wait", default=True)
 
@@ -34,10 +38,17 @@ def compile_ahead(*jobs: Callable[[], object]) -> None:
 
     So processes that need the same kernels compile different ones at once. The longest go first.
     """
+    if _lacks_a_core():
+        return
     with _may_wait.set(False):
         for job in jobs:
             with contextlib.suppress(_Taken):
                 job()
+
+
+def _lacks_a_core() -> bool:
+    """Each process that compiles has a slow start at it, which only pays on a core of its own."""
+    return worker().number_on_node >= (os.cpu_count() or 1)
 
 
 def has_foreign_overloads() -> bool:
@@ -140,6 +151,8 @@ class _SharedCache(FunctionCache):
 
     def _wait_for_lock(self) -> None:
         self._impl.locator.ensure_cache_path()
+        if _lacks_a_core():
+            time.sleep(_HANDICAP_SECONDS)
         try:
             self._lock = FileLock(self._cache_file._index_path + ".lock", _may_wait.get())
         except BlockingIOError:
