@@ -28,7 +28,7 @@ _OPENING_A_GENE = 1000
 _LONGEST_OPENING = 10_000
 
 _MOST_GENES_SCREENED = 20  # beyond that, fitting a model takes milliseconds
-_SCREENED_A_GENE = 100  # evaluations, in a run so long that the model's time counts
+_SCREENED_A_GENE = 50  # evaluations, in a run so long that the model's time counts
 _DESCENT_HEAD_START = 30  # evaluations a gene
 
 # Parts of the average effort, for members whose population says little of their worth.
@@ -36,6 +36,7 @@ _DESCENT_PART = 0.25
 _VALLEYS_PART = 0.55
 _GA_PART = 0.3
 _GA_POPULATION = 32
+_GA_START = 25_000  # evaluations. It seldom leads before, and takes seconds to compile.
 
 
 def setup(problem: BaseProblem, budget: Budget) -> dict[str, Any]:
@@ -89,6 +90,6 @@ def _followers(genes: int, effort: int) -> list[dict[str, Any]]:
         late(_cmaes(genes, 6, sigma=0.005, growth=1.2)),  # for fine ripples
         late(_cmaes(genes, 1, growth=1)),  # quick restarts, for many separate basins
         late(_cmaes(genes, 5, sigma=0.02, growth=1.2)),  # for ripples in between
-        ga | {"start_after": steps * _GA_POPULATION},  # for plateaus and steps
+        ga | {"start_after": max(steps * _GA_POPULATION, _GA_START)},  # for plateaus and steps
         late(_cmaes(genes, 1, growth=1)),
     ]
