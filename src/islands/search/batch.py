@@ -69,6 +69,8 @@ class Batch:
 
     def limits(self, tolerance: float) -> Floats:
         """The `constraints`, and then each equality as two more, which allow the tolerance."""
+        if self.details is None and not self.usual_details:
+            return np.empty((len(self.genomes), 0))
         equalities = self.equalities
         return np.hstack([self.constraints, equalities - tolerance, -equalities - tolerance])
 
