@@ -127,12 +127,12 @@ def test_a_run_with_batches_out_and_migrants_resumes():
 
 
 @pytest.mark.parametrize("evaluations", [1600, 100_000])
-def test_with_concurrency_the_chains_start_at_once_and_fill_the_workers(evaluations):
+def test_with_concurrency_the_chains_that_start_at_once_fill_the_workers(evaluations):
     problem = Problem(weighted_completion, Permutation(20))
     config = {"problem": problem, "concurrency": 16, "stop": {"evaluations": evaluations}}
     plan = resolve(config, seed=1)
-    chains = [each for each in plan.algorithms if each.kind == "annealing"]
-    assert not any(each.start_after for each in chains)
+    chains = [each for each in plan.algorithms if not each.start_after]
+    assert {each.kind for each in chains} == {"annealing"}
     assert sum(each.first_batch * (each.window or 1) for each in chains) >= 32
 
 

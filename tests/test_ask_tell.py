@@ -205,7 +205,8 @@ def test_closed_and_resumed_within_batches_it_is_the_unbroken_search(algorithm):
 
 
 def test_several_batches_that_were_out_at_a_save_are_handed_out_again():
-    with islands.AskTell(SPACE, islands=1, algorithm=islands.CMAES(6), output="run.h5") as search:
+    settings = {"islands": 1, "algorithm": islands.CMAES(6), "seed": 1}
+    with islands.AskTell(SPACE, output="run.h5", **settings) as search:
         search.tell(cost(search.ask()))
         out = search.ask(20)
     with islands.AskTell.resume("run.h5", stop={"evaluations": 900}) as search:

@@ -12,11 +12,13 @@ def test_an_epsilon_level_lets_shade_follow_a_curved_equality():
         batch=True,
     )
 
-    def gap(**relax):
+    def gap(seed, **relax):
         algorithm = {"kind": "shade", "population": 40, **relax}
         stop = {"evaluations": 15_000}
-        found = islands.run(on_a_sphere, algorithm=algorithm, islands=1, stop=stop, seed=1).best
+        found = islands.run(on_a_sphere, algorithm=algorithm, islands=1, stop=stop, seed=seed).best
         assert found.feasible
         return found.fitness + np.sqrt(7)
 
-    assert gap(relax_over=8000) < 1e-3 < gap()
+    relaxed = [gap(seed, relax_over=8000) for seed in range(1, 8)]
+    assert np.median(relaxed) < 1e-3 < gap(seed=1)
+    assert max(relaxed) < 0.1

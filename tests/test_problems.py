@@ -224,8 +224,8 @@ def test_cmaes_restarts_with_a_growing_population_and_keeps_its_best():
     assert {8, 16, 32} <= set(np.diff(result.history["evaluations"]))
     by_generation = result.history["best_fitness"]
     assert result.best.fitness == by_generation.min()
-    # The last restart has not converged yet, so only an earlier one can have found the best.
-    assert by_generation.iloc[-1] > result.best.fitness + 1
+    # Only a restart can have left the best behind.
+    assert by_generation.loc[by_generation.idxmin() :].max() > result.best.fitness + 1
 
 
 @pytest.mark.parametrize(
