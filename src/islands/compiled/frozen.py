@@ -26,12 +26,12 @@ class _Unknown(Exception):
     pass
 
 
-def frozen_digest(functions: list[Kernel]) -> str | None:
-    """None if their code might depend on something else."""
+def frozen_digest(values: list[Any]) -> str | None:
+    """Of compiled functions and constants. None if their code might depend on something else."""
     if has_foreign_overloads():
         return None
     try:
-        parts = list(_parts_of(tuple(functions), seen=[]))
+        parts = list(_parts_of(tuple(values), seen=[]))
     except _Unknown:
         return None
     surroundings = (np.__version__, vars(numba.config)["BOUNDSCHECK"])

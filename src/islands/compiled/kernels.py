@@ -73,16 +73,15 @@ def either_way[F: Callable](function: F) -> F:
     return register_jitable(forceinline=True)(function)
 
 
-def kernel_around(closure: Callable, users_functions: list[Kernel | None]) -> Kernel:
-    """Compiles a closure over a user's compiled functions, and caches it beside the first's file.
+def kernel_around(closure: Callable, users_function: Kernel) -> Kernel:
+    """Compiles a closure over a user's compiled function, and caches it beside that one's file.
 
-    It has Numba's usual options, since those functions inherit any that they leave out.
+    It has Numba's usual options, since the function inherits any that it leaves out.
     """
     compiled = numba.njit(closure, nogil=True)
-    first = users_functions[0]
-    assert first
-    source = Path(first.py_func.__code__.co_filename)
-    if source.is_file() and (digest := frozen_digest(users_functions)):
+    enclosed = [cell.cell_contents for cell in closure.__closure__ or ()]
+    source = Path(users_function.py_func.__code__.co_filename)
+    if source.is_file() and (digest := frozen_digest([closure.__qualname__, *enclosed])):
         with separate_cache(source.parent, digest[:_FOLDER_DIGITS]):
             cache_on_disk(compiled, digest)
     return compiled

@@ -1,9 +1,11 @@
 """Users' own functions as operators. Each class passes its family's method on to the function."""
 
+from collections.abc import Sequence
 from dataclasses import field
 from typing import Any
 
 import numpy as np
+from numba.extending import is_jitted
 from numpy.typing import ArrayLike
 
 from islands.arrays import Array, Floats
@@ -15,7 +17,9 @@ from islands.operators.base import (
     Operator,
     Replacement,
     Selection,
+    Stage,
 )
+from islands.operators.compiled_functions import compiled_apply
 from islands.search.problem import BaseProblem
 from islands.spaces import Space
 from islands.usercode.code import Code
@@ -34,6 +38,14 @@ class _Function(Operator):
 
     def check_fit(self, problem: BaseProblem) -> None:
         _ = self.function.function  # imports it, so that a wrong name shows before the run starts
+
+    def bind(self, problem: BaseProblem, generation: int = 0) -> Stage:
+        function = self.function.function
+        if is_jitted(function) and not (self.keywords or isinstance(self, LocalSearch)):
+            apply = compiled_apply(self.family, function, self._title, problem.space)
+            if apply:
+                return Stage(apply, np.array(self.settings(problem, generation), float))
+        return super().bind(problem, generation)
 
     @property
     def _title(self) -> str:
@@ -64,6 +76,9 @@ class CrossoverFunction(_Function, Crossover, kind="function", implied_by="funct
 
 class MutationFunction(_Function, Mutation, kind="function", implied_by="function"):
     """Your `function(genomes, rng, **keywords)` returns the mutated matrix."""
+
+    def settings(self, problem: BaseProblem, generation: int) -> Sequence[float]:
+        return (self._rate_in(generation),)
 
     def mutate(self, genomes: Array, space: Space, rng: np.random.Generator) -> ArrayLike:
         return self._call(genomes, rng)

@@ -109,4 +109,4 @@ def compiled_loop(fitness: Kernel, constraints: Kernel | None, equalities: Kerne
                 scores[row, FITNESS + place] = worst[place] if is_excused else value
         counts[DONE] = rows.size
 
-    return kernel_around(score, [fitness, constraints, equalities])
+    return kernel_around(score, fitness)
