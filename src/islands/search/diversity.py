@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from islands.arrays import Array, Floats
-from islands.compiled.kernels import kernel
+from islands.compiled.kernels import helper, kernel
 from islands.search.problem import BaseProblem
 from islands.spaces import Mixed, Space, Subset
 from islands.spaces.bounds import CATEGORY, HIGH, LOW, NATURE
@@ -47,6 +47,12 @@ def _block_diversity(space: Mixed) -> Diversity:
     return diversity
 
 
+@helper
+def _first_of(pair: int, pairs: int, genomes: Array) -> int:
+    """The pairs are neighbouring rows, spread evenly over the population."""
+    return pair * (len(genomes) - 1) // pairs
+
+
 @kernel(reorder=True)
 def _number_diversity(genomes: Array, bounds: Floats) -> float:
     """Each gene's difference, as a share of its range. Two different options are 1 apart."""
@@ -58,7 +64,7 @@ def _number_diversity(genomes: Array, bounds: Floats) -> float:
         scale[j] = 1.0 if bounds[NATURE, j] == CATEGORY or span < 1e-300 else 1 / span
     total = 0.0
     for pair in range(pairs):
-        i = pair * (len(genomes) - 1) // pairs
+        i = _first_of(pair, pairs, genomes)
         for j in range(size):
             distance = abs(genomes[i, j] - genomes[i + 1, j]) * scale[j]
             total += distance if distance < 1.0 else 1.0
@@ -72,7 +78,7 @@ def _symbol_diversity(genomes: Array, bounds: Floats) -> float:
     size = genomes.shape[1]
     total = 0
     for pair in range(pairs):
-        i = pair * (len(genomes) - 1) // pairs
+        i = _first_of(pair, pairs, genomes)
         for j in range(size):
             total += genomes[i, j] != genomes[i + 1, j]
     return total / max(pairs * size, 1)
@@ -85,7 +91,7 @@ def _subset_diversity(genomes: Array, bounds: Floats) -> float:
     size = genomes.shape[1]
     total = 0
     for pair in range(pairs):
-        i = pair * (len(genomes) - 1) // pairs
+        i = _first_of(pair, pairs, genomes)
         k = 0
         for item in genomes[i]:
             while k < size - 1 and genomes[i + 1, k] < item:
@@ -102,7 +108,7 @@ def _edge_diversity(genomes: Array, bounds: Floats) -> float:
     following = np.empty(size, np.int32)
     total = 0
     for pair in range(pairs):
-        i = pair * (len(genomes) - 1) // pairs
+        i = _first_of(pair, pairs, genomes)
         for j in range(size):
             following[genomes[i, j - 1]] = genomes[i, j]
         for j in range(size):
