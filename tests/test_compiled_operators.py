@@ -9,8 +9,7 @@ from support import assert_same_run
 import islands
 from islands import GA
 from islands.algorithms.ga.search import GeneticSearch
-from islands.compiled.numba_internals.generator import generator_on
-from islands.compiled.random import new_stream
+from islands.compiled.random import generator_on, new_stream
 from islands.engine.island import Island
 
 

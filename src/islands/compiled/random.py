@@ -5,9 +5,11 @@ draws vectorises, and a stream is saved as an array of one number.
 """
 
 import numpy as np
+from numba import carray
 
 from islands.arrays import Array, Indices, Stream
 from islands.compiled.kernels import helper, kernel
+from islands.compiled.numba_internals.generator import generator_maker
 
 # The counter's step: 2**64 over the golden ratio. It is odd, so the counter visits every value.
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -51,6 +53,14 @@ def _fraction(word: np.uint64) -> float:
 def uniform(rng: Stream) -> float:
     """Uniform in [0, 1)."""
     return _fraction(bits(rng))
+
+
+# For kernels: generator_on(stream) draws from the stream itself, which must outlast it.
+generator_on = generator_maker(
+    next_uint64=lambda counter: bits(carray(counter, 1)),
+    next_uint32=lambda counter: np.uint32(bits(carray(counter, 1)) >> np.uint64(32)),
+    next_double=lambda counter: uniform(carray(counter, 1)),
+)
 
 
 @helper

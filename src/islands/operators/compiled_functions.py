@@ -13,8 +13,7 @@ import numpy as np
 from islands.arrays import Array, Floats, Indices, Stream
 from islands.compiled import clock
 from islands.compiled.kernels import Kernel, compile_for_types, either_way, kernel_around
-from islands.compiled.numba_internals.generator import generator_on
-from islands.compiled.random import shuffle, uniform
+from islands.compiled.random import generator_on, shuffle, uniform
 from islands.errors import RunError
 from islands.operators.base import confine
 from islands.search.scores import KEY
