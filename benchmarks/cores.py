@@ -36,7 +36,7 @@ def _own(function, **more):
 JOBS = {
     "Built-in Rastrigin, 16 islands of 256": {"islands": 16, "stop": {"seconds": 3}},
     "A Python function of 10 µs, the defaults": _own("cheap", stop={"seconds": 5}),
-    "A function of 20 ms, the defaults": _own("costly", stop={"seconds": 5, "evaluations": 4800}),
+    "A function of 20 ms, the defaults": _own("costly", stop={"seconds": 10, "evaluations": 4800}),
 }
 
 
