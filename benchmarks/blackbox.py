@@ -8,7 +8,7 @@ import contextlib
 import itertools
 from functools import partial
 
-from common import arrays_of, data_folder, header, main, row, timed  # isort: skip
+from common import arrays_of, cpu_timed, data_folder, header, main, row, timed  # isort: skip
 
 import cma
 import ioh
@@ -164,6 +164,27 @@ def half_budget():
         row(name, *cells)
 
 
+def own_time():
+    """Microseconds of CPU time an evaluation, less the function's own, as medians of six."""
+    header("Evaluations", "The defaults", "With a concurrency of 16")
+    functions = [ioh.get_problem(k, 6, 10) for k in (1, 8, 10, 15, 20, 24)]
+    for budget in (1000, 100_000):
+        cells = [
+            np.median([_own_seconds(function, budget, **settings) for function in functions])
+            for settings in ({}, {"concurrency": 16})
+        ]
+        row(f"{budget:,}", *(f"{1e6 * seconds / budget:.1f}" for seconds in cells))
+
+
+def _own_seconds(function, budget, **settings):
+    space = islands.Real(10, -5, 5)
+    problem = islands.Problem(lambda x: function(x), space)
+    _, whole = cpu_timed(islands.run, problem, seed=1, stop={"evaluations": budget}, **settings)
+    genomes = space.random(budget, np.random.default_rng(1))
+    _, bare = cpu_timed(list, map(function, genomes))
+    return whole - bare
+
+
 def cmaes():
     """To 1e-8 from the same start and step size, as medians of 11 seeds.
 
@@ -225,4 +246,4 @@ def bank_front():
 
 if __name__ == "__main__":
     tables = (bbob_short, bbob_medium, bbob_long, cec_short, cec_long, half_budget)
-    main(__doc__, *tables, cmaes, sine, bank_front)
+    main(__doc__, *tables, own_time, cmaes, sine, bank_front)

@@ -1,8 +1,7 @@
 """A costly fitness on MPI ranks: how busy they are, and what they find beside Propulate and Optuna.
 
 The functions sleep for log-normal times, so a few cores can stand for many. Everything is measured
-from the functions' own logs. The set-up was tuned on BBOB's functions 1, 2, 3, 6, 8, 10, 13, 15,
-17 and 21; this reports on twelve others.
+from the functions' own logs. The set-up was tuned on BBOB, on other instances than these.
 """
 
 import subprocess
