@@ -9,6 +9,7 @@ import pytest
 from support import ROOT
 
 import islands
+from islands import Algorithm
 from islands.storage.layout import FORMAT_VERSION
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("format_*/*.h5"))
@@ -22,6 +23,7 @@ def test_the_fixtures_cover_every_format_and_algorithm_and_hold_no_path():
     for version in range(1, FORMAT_VERSION + 1):
         names = {path.stem for path in FIXTURES if path.parent.name == f"format_{version}"}
         assert names >= {"ga", "de", "shade", "cmaes", "eax", "nsga2"}
+    assert names >= Algorithm.kinds.keys()
     assert not [path for path in FIXTURES if re.search(r'"[^"]*/', islands.load(path).config)]
 
 
@@ -49,7 +51,7 @@ def test_it_resumes_and_goes_on_improving(path):
     whole = old.history.query(f"generation < {old.generations - 1}")
     assert new.generations == 100 and new.history[: len(whole)].equals(whole)
     assert new.migrations["generation"].max() == 100
-    if path.stem == "nsga2":
+    if path.stem.startswith("nsga"):
         assert new.hypervolume > old.hypervolume
     elif path.stem == "noise":
         assert new.best.genome @ new.best.genome < 1
