@@ -8,7 +8,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from islands.analysis.run import Best, RunData
+from islands.analysis.best import Best
+from islands.analysis.run import RunData
 from islands.analysis.schema import schema_table
 from islands.analysis.summary import facts, summary
 from islands.storage.reader import open_run

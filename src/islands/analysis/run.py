@@ -4,15 +4,16 @@
 from __future__ import annotations
 
 import tomllib
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from islands.analysis.best import Best
 from islands.analysis.calls import Calls
 from islands.analysis.details import Details
+from islands.analysis.frames import frame
 from islands.analysis.problem_views import view_of
 from islands.arrays import Array, Floats
 from islands.errors import InputError
@@ -27,50 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-# The datasets that a table may have, in the order of its columns.
-_COLUMNS = (
-    "generation",
-    "island",
-    "source",
-    "destination",
-    "fitness",
-    "standard_error",
-    "violation",
-    "kept",
-    "genome",
-)
 _JOURNAL_COLUMNS = ("generation", "island", "fitness", "violation", "genome")
-
-
-@dataclass(frozen=True)
-class Best:
-    """The best genome ever evaluated. With several objectives, it is the best on the first.
-
-    Attributes:
-        genome: As the fitness took it: an array, or a dict in a mixed space.
-        fitness: A float, or an array with one for each objective. If the fitness is noisy, the
-            mean of fresh evaluations.
-        violation: By how much it breaks the constraints; 0 if it is feasible.
-        standard_error: Of a noisy fitness, and in its shape; otherwise None. It is NaN if the run
-            ended before it could repeat an evaluation. The fitness is then the luckiest draw.
-        constraints: The value of each, in the order of the result's `constraint_names`.
-        equalities: The same, by `equality_names`. One is met within the problem's `tolerance`.
-        outputs: What else its call returned, by name. If the fitness is noisy, these three are
-            those of the last call that went into the mean.
-    """
-
-    # These types follow from the problem. A union would make every caller narrow them first.
-    genome: Any
-    fitness: Any
-    violation: float
-    standard_error: Any = None
-    constraints: Floats = field(default_factory=lambda: np.empty(0))
-    equalities: Floats = field(default_factory=lambda: np.empty(0))
-    outputs: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def feasible(self) -> bool:
-        return self.violation == 0
 
 
 class RunData:
@@ -324,40 +282,8 @@ class RunData:
         return self.details.added_to(self._frame(arrays), group)
 
     def _frame(self, arrays: dict[str, Array]) -> pd.DataFrame:
-        import pandas as pd
-
-        columns: dict[str, Any] = {}
-        for name in _COLUMNS:
-            if name in arrays:
-                columns |= self._columns(name, arrays[name])
-        return pd.DataFrame(columns)
-
-    def _columns(self, name: str, array: Array) -> dict[str, Any]:
-        """One column for a dataset, or one for each of its objectives, genes or parameters."""
-        if name == "kept":
-            return {name: array.astype(bool)}
-        if array.ndim == 1:
-            return {name: array}
-        if name != "genome":
-            labels = self.settings["problem"].get("objective_names") or range(self.objectives)
-            return {f"{name}_{label}": array[:, k] for k, label in enumerate(labels)}
-        genomes = as_saved(self, array)
-        if isinstance(genomes, np.ndarray):
-            return {f"gene_{k}": column for k, column in enumerate(genomes.T)}
-        names = genomes[0] if genomes else ()
-        return {f"gene_{name}": _parameter_column(genomes, name) for name in names}
-
-
-def _parameter_column(genomes: list[dict[str, Any]], name: str) -> pd.Series:
-    """Left to itself, pandas would turn None into NaN, and merge the options 1 and 1.0."""
-    import pandas as pd
-
-    values = [genome[name] for genome in genomes]
-    whole = {value for value in values if type(value) is int}
-    needs_objects = any(
-        value is None or (type(value) is float and value in whole) for value in values
-    )
-    return pd.Series(values, dtype=object if needs_objects else None)
+        labels = self.settings["problem"].get("objective_names") or range(self.objectives)
+        return frame(arrays, labels, partial(as_saved, self))
 
 
 def as_saved(run: RunData, genomes: Array) -> Any:

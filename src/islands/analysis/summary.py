@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from islands.analysis.best import Best
 from islands.analysis.calls import Calls
 from islands.analysis.constraints import PRESSING, Amount, best_constraints, best_equalities
-from islands.analysis.run import Best, RunData, solution_view
+from islands.analysis.run import RunData, solution_view
 from islands.arrays import Array
 from islands.search.hypervolume import is_exact
 from islands.search.problem import BaseProblem
