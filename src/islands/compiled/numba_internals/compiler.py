@@ -7,6 +7,8 @@ others stops at LLVM's intermediate form. The outermost is optimised once, with 
 
 import contextlib
 import gc
+import inspect
+from annotationlib import Format
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, partial
@@ -48,13 +50,27 @@ class _Dispatcher(CPUDispatcher):
             return super().compile(sig)
 
 
+class _Inner(_Dispatcher):
+    """What compiled code calls."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile it again for each constant, and for each width of an `int`."""
+        signature = inspect.signature(self.py_func, annotation_format=Format.STRING)
+        plain = [types.unliteral(each) for each in args]
+        annotations = [each.annotation for each in signature.parameters.values()]
+        for place, own in enumerate(plain):
+            if annotations[place] == "int" and own in types.signed_domain:
+                plain[place] = types.intp
+        return super().get_call_template(plain, kws)
+
+
 class _Outer(_Dispatcher):
     """What Python calls. Compiled code that names it gets a twin without an entry for Python."""
 
     @cached_property
     def _numba_type_(self) -> types.Dispatcher:
         options = self.targetoptions | {"no_cpython_wrapper": True}
-        self.twin = _Dispatcher(self.py_func, self.group, options)  # the type does not keep it
+        self.twin = _Inner(self.py_func, self.group, options)  # the type does not keep it
         return types.Dispatcher(self.twin)
 
 
