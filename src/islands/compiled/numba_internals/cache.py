@@ -69,9 +69,10 @@ def cache_on_disk(function: Kernel, digest: str | None = None) -> None:
         _warn_of_no_cache("no folder for it is writable")
         return
     load_or_compile = function.compile
+    numbers = _symbol_numbers(digest)
 
     def compile_and_unlock(signature: Any) -> Any:
-        with global_compiler_lock, _with_own_symbols(digest):
+        with global_compiler_lock, replaced(FunctionIdentity, "_unique_ids", numbers):
             try:
                 return load_or_compile(signature)
             finally:  # after an error or Ctrl-C too, or other processes would wait for ever
@@ -81,11 +82,9 @@ def cache_on_disk(function: Kernel, digest: str | None = None) -> None:
     function.compile = compile_and_unlock
 
 
-def _with_own_symbols(digest: str | None) -> contextlib.AbstractContextManager[None]:
+def _symbol_numbers(digest: str | None) -> Iterator[int]:
     """Numba tells namesakes apart by a count in each process, so two from the disk could clash."""
-    if digest is None:
-        return contextlib.nullcontext()
-    return replaced(FunctionIdentity, "_unique_ids", itertools.count(int(digest[:15], 16)))
+    return itertools.count(int(digest[:15], 16)) if digest else FunctionIdentity._unique_ids
 
 
 @contextlib.contextmanager
