@@ -67,6 +67,8 @@ def watching(is_on_duty: bool) -> Iterator[None]:
     if _is_watched or not on_main_thread():
         yield
         return
+    if not is_on_duty:  # to sleep while that compiles, where MPI's start would spin
+        compile_for(_watch, _poll_request(0), 0, *_watch_arguments())
     _is_watched = True
     try:
         with _watching_signals() if is_on_duty else contextlib.nullcontext():
@@ -88,13 +90,9 @@ def end_group_after(descriptor: int) -> None:
 @contextlib.contextmanager
 def _watching_signals() -> Iterator[None]:
     """Python writes each signal's number to its wake-up descriptor, which `_watch` then reads."""
-    flags = np.frombuffer(signals.flags, np.uint8)
-    main_thread = np.uintp(threading.get_ident())
-    may_exit = not is_interactive()
-    notices = (_as_line(_STOPPING), _as_line(_EXITING))
     users_pipe = signal.set_wakeup_fd(-1)
     try:
-        with _running(_watch, users_pipe, flags, main_thread, may_exit, *notices) as pipe:
+        with _running(_watch, users_pipe, *_watch_arguments()) as pipe:
             signal.set_wakeup_fd(pipe, warn_on_full_buffer=False)
             came_while_starting = signals.received()[:_MOST_EARLY_SIGNALS]
             os.write(pipe, bytes(came_while_starting))
@@ -104,6 +102,13 @@ def _watching_signals() -> Iterator[None]:
                 signal.set_wakeup_fd(-1)  # before the pipe closes
     finally:
         signal.set_wakeup_fd(users_pipe)
+
+
+def _watch_arguments() -> tuple:
+    flags = np.frombuffer(signals.flags, np.uint8)
+    main_thread = np.uintp(threading.get_ident())
+    may_exit = not is_interactive()
+    return flags, main_thread, may_exit, _as_line(_STOPPING), _as_line(_EXITING)
 
 
 def is_interactive() -> bool:
