@@ -1,5 +1,6 @@
-"""Speed-up with a core for each worker, through MPI and through processes. It needs 16 cores."""
+"""Speed-up with a core for each worker, through MPI and through processes."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -12,7 +13,8 @@ import tomli_w
 
 import islands
 
-WORKERS = (1, 4, 16)
+WORKERS = [count for count in (2, 4, 16, 64) if count <= os.process_cpu_count()]
+CONCURRENCY = max(*WORKERS, 16)
 SPACE = {"kind": "real", "size": 10, "low": -5, "high": 5}
 
 
@@ -30,11 +32,11 @@ def costly(x):
 
 def _own(function, **more):
     problem = {"function": f"{__file__}:{function}", "space": SPACE}
-    return {"problem": problem, "concurrency": max(WORKERS)} | more
+    return {"problem": problem, "concurrency": CONCURRENCY} | more
 
 
 JOBS = {
-    "Built-in Rastrigin, 16 islands of 256": {"islands": 16, "stop": {"seconds": 3}},
+    "Built-in Rastrigin, islands of 256": {"islands": CONCURRENCY, "stop": {"seconds": 3}},
     "A Python function of 10 µs, the defaults": _own("cheap", stop={"seconds": 5}),
     "A function of 20 ms, the defaults": _own("costly", stop={"seconds": 10, "evaluations": 4800}),
 }
@@ -55,11 +57,11 @@ def rate(config, workers, backend):
 
 
 def speed_up():
-    columns = [(workers, backend) for workers in WORKERS[1:] for backend in ("mpi", "processes")]
+    columns = [(workers, backend) for workers in WORKERS for backend in ("mpi", "processes")]
     header("Job", "A second, on one core", *(f"{count}, {backend}" for count, backend in columns))
     for name, config in JOBS.items():
         alone = rate(config, 1, "serial")
-        row(name, f"{alone:,.0f}", *(f"{rate(config, *each) / alone:.1f}" for each in columns))
+        row(name, f"{alone:,.0f}", *(f"{rate(config, *each) / alone:.2f}" for each in columns))
 
 
 if __name__ == "__main__":
