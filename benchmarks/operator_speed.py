@@ -30,6 +30,7 @@ SPACES = {
     "binary": islands.Binary(GENES),
     "real": islands.Real(GENES),
     "permutation": islands.Permutation(GENES),
+    "subset": islands.Subset(GENES, 3 * GENES),
 }
 
 # DEAP's take a list of members, a pair or a member.
@@ -156,7 +157,7 @@ def compare(name, operator):
 def operators():
     header("Operator", "µs", "Peer's time over ours", "Our time over a copy's")
     for family in (Selection, Crossover, Mutation, Replacement):
-        for kind in sorted(set(family.kinds) - {"none", "mix", "function"}):
+        for kind in sorted(set(family.kinds) - {"none", "mix", "function", "by_block"}):
             compare(f"{family.family} {kind}", family.build(kind))
 
 
