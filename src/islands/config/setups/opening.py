@@ -28,9 +28,12 @@ def opened(setup: dict[str, Any], sizing: Sizing, budget: Budget) -> dict[str, A
         for member in _dealt(setup["algorithm"], group - 1)
     ]
     openers = len(range(0, budget.islands, group))
-    opener = _opener(
-        dataclasses.replace(sizing, stop=Stop(evaluations=evaluations)), budget, openers
-    )
+    short = dataclasses.replace(sizing, stop=Stop(evaluations=evaluations))
+    opener = _opener(short, budget, openers)
+    if setup.get("migration", {}).get("rebalance"):
+        # It has the others' effort until they start. From then on its small batches would hold
+        # them up, so it keeps only one step, and what it earns.
+        opener["effort"] = _fitted(opener, sizing, budget).step_charge()
     starts = _dealt(setup.get("initial", "random"), group - 1)
     return setup | {"algorithm": [opener, *followers], "initial": ["random", *starts]}
 
@@ -46,5 +49,8 @@ def _opener(sizing: Sizing, budget: Budget, openers: int) -> dict[str, Any]:
         table["model_for"] = share.evaluations
     if sizing.in_order_of_arrival:
         return table
-    algorithm = Algorithm.build(table).fitted(sizing.problem, budget)
-    return table | {"window": window_for(algorithm, share.genomes_out)}
+    return table | {"window": window_for(_fitted(table, sizing, budget), share.genomes_out)}
+
+
+def _fitted(table: dict[str, Any], sizing: Sizing, budget: Budget) -> Algorithm:
+    return Algorithm.build(table).fitted(sizing.problem, budget)
