@@ -137,6 +137,17 @@ def test_list_names_the_parts_and_their_settings():
     assert "eta = 15.0" in cli("list", "sbx").stdout
 
 
+def test_list_shows_a_kind_without_a_docstring():
+    script = (
+        "from islands.config.reference import listing\n"
+        "from islands.operators.base import Mutation\n"
+        "class Bare(Mutation, kind='bare'): pass\n"
+        "print(*listing({}, None), *listing({}, 'bare'))"
+    )
+    shown = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert shown.split().count("bare") == 2
+
+
 def test_check_estimates_the_file_and_leaves_none():
     write_config(problem=own_problem("sphere"), algorithm="ga", stop={"generations": 3000})
     report = cli("check", "run.toml", ranks=2).stdout

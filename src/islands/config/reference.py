@@ -95,9 +95,8 @@ def _overview(tables: Entries) -> Iterator[str]:
     for family, base in families().items():
         yield family
         for kind, part in sorted(base.kinds.items()):
-            first_sentence = (
-                Docstring.of(part).paragraphs[0].split(". ")[0].rstrip(".").replace("`", "")
-            )
+            prose = " ".join(Docstring.of(part).paragraphs)
+            first_sentence = prose.split(". ")[0].rstrip(".").replace("`", "")
             yield f"  {kind:<16} {textwrap.shorten(first_sentence, _WIDTH)}"
     yield f"tables: {', '.join(tables)}"
     yield "\nFor settings and defaults: islands list NAME"
