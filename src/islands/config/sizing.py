@@ -62,7 +62,7 @@ class Sizing:
     @property
     def shares_workers(self) -> bool:
         """Whether one island can keep several workers busy."""
-        return self.concurrency > 1 and not (self.problem.is_batched or self.problem.fitness)
+        return self.concurrency > 1 and not self.problem.is_batched
 
     @property
     def genomes_out(self) -> int:
