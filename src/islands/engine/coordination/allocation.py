@@ -79,7 +79,8 @@ class Allocation(Stateful):
         most_moved = _MOST_MOVED
         if self.is_eager:
             stride = max(_GROWTH * self.totals.evaluations, _SHORTEST_GENERATION)
-            most_moved = _MOST_MOVED_IF_YOUNG if stride < total else most_moved
+            if stride < total:
+                most_moved = _MOST_MOVED_IF_YOUNG
             total = min(total, stride)
             self.due_at = min(self.due_at, generation + int(stride / total))
         self.shares[paced] = total * self._parts(paced, most_moved) / self.efforts[paced]
