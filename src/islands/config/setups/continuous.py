@@ -24,8 +24,8 @@ _STEPS_A_GENE = 5
 _SHADE_STEPS = 200  # of its full population, over whose evaluations it shrinks
 
 # Up to this many evaluations, restarts of one CMA-ES find more than many searches that share them.
-_OPENING_A_GENE = 1000
-_LONGEST_OPENING = 10_000
+_EARLY_A_GENE = 1000
+_MOST_EARLY = 10_000
 
 _MOST_GENES_SCREENED = 20  # beyond that, fitting a model takes milliseconds
 _SCREENED_A_GENE = 50  # evaluations, in a run so long that the model's time counts
@@ -50,8 +50,8 @@ def setup(problem: BaseProblem, budget: Budget) -> dict[str, Any]:
     return setup | {"initial": starts[: budget.islands]}
 
 
-def _opening(genes: int) -> int:
-    return min(_OPENING_A_GENE * genes, _LONGEST_OPENING)
+def _early_evaluations(genes: int) -> int:
+    return min(_EARLY_A_GENE * genes, _MOST_EARLY)
 
 
 def _cmaes(genes: int, times_usual: int, **settings: Any) -> dict[str, Any]:
@@ -63,8 +63,9 @@ def _openers(problem: BaseProblem, budget: Budget, effort: int) -> list[dict[str
     valleys = _cmaes(genes, 1, effort=round(_VALLEYS_PART * effort))
     # Screening evaluates genome after genome, so it would keep other workers waiting.
     if genes <= _MOST_GENES_SCREENED and budget.genomes_out == 1 and not problem.is_noisy:
-        ends_early = budget.evaluations is not None and budget.evaluations <= _opening(genes)
-        screened = _opening(genes) if ends_early else _SCREENED_A_GENE * genes
+        early = _early_evaluations(genes)
+        ends_early = budget.evaluations is not None and budget.evaluations <= early
+        screened = early if ends_early else _SCREENED_A_GENE * genes
         valleys |= {"kind": "lq_cmaes", "screen_for": screened}
     if not can_descend(problem):
         return [valleys]
@@ -78,7 +79,8 @@ def _followers(genes: int, effort: int) -> list[dict[str, Any]]:
     steps = max(_STEPS_BEFORE_A_START, _STEPS_A_GENE * genes)
 
     def late(member: dict[str, Any]) -> dict[str, Any]:
-        return member | {"start_after": max(steps * member["population"], _opening(genes))}
+        start = max(steps * member["population"], _early_evaluations(genes))
+        return member | {"start_after": start}
 
     members = min(10 * genes + 10, 400)
     horizon = _SHADE_STEPS * members
