@@ -17,7 +17,7 @@ def compile_seconds() -> float:
 
 @contextlib.contextmanager
 def timing() -> Iterator[None]:
-    """Only for the one thread that holds Numba's lock."""
+    """Counts the block as compiling. One that begins within another adds nothing."""
     global _began_at, _finished_seconds
     if _began_at is not None:
         yield
